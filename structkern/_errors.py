@@ -1,0 +1,20 @@
+"""The exceptions and warnings that structkern defines."""
+
+
+class KernelOverflowError(OverflowError):
+    """A kernel value does not fit the requested number type."""
+
+
+class NotSeparableError(ValueError):
+    """A hard margin was asked for, and no hyperplane separates the classes."""
+
+
+class ItemError(TypeError, ValueError):
+    """An item is not of the kind that the kernel takes.
+
+    It is a ``ValueError`` too because scikit-learn's tools expect one for misshapen input.
+    """
+
+
+class GramWarning(UserWarning):
+    """A training Gram matrix is one from which little can be learnt."""

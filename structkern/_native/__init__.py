@@ -1,0 +1,37 @@
+"""The compiled loops, and the choice of instruction set.
+
+The numerical Cython sources are built once per instruction set: ``_native.solver`` is the
+build of ``solver.pyx`` for the set in use. These modules trust their callers for shapes and
+offsets, and release the GIL. Long ones take ``stop``, a ``bytearray`` of one byte, and return
+early, with meaningless results, once it is non-zero.
+"""
+
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from .cpu import supported
+
+if TYPE_CHECKING:
+    from . import solver as solver
+    from . import subsequence as subsequence
+    from . import subset as subset
+    from . import subtree as subtree
+    from . import tile as tile
+
+SUPPORTED = supported()
+VARIABLE = "STRUCTKERN_SIMD"
+
+
+def instruction_set() -> str:
+    """The widest set that this processor has, unless the environment forces another."""
+    chosen = os.environ.get(VARIABLE, "").strip().lower() or SUPPORTED[-1]
+    if chosen not in SUPPORTED:
+        raise ValueError(f"{VARIABLE} is {chosen!r}, but this processor has {', '.join(SUPPORTED)}")
+    return chosen
+
+
+def __getattr__(name: str) -> object:
+    if name not in ("solver", "subsequence", "subset", "subtree", "tile"):
+        raise AttributeError(name)
+    return import_module(f"{__name__}.{name}_{instruction_set()}")

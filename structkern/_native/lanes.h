@@ -1,0 +1,82 @@
+/* A vector of doubles as wide as the instruction set that this file is compiled for. */
+#ifndef STRUCTKERN_LANES_H
+#define STRUCTKERN_LANES_H
+
+#include <stdint.h>
+#if defined(__x86_64__)
+#include <immintrin.h>
+#endif
+
+#if defined(__AVX512F__)
+#define LANES 8
+#define X86(operation) _mm512_##operation##_pd
+#elif defined(__AVX2__)
+#define LANES 4
+#define X86(operation) _mm256_##operation##_pd
+#elif defined(__x86_64__)
+#define LANES 2
+#define X86(operation) _mm_##operation##_pd
+#else
+#define LANES 2
+#endif
+
+/* Aligned only as a double is, so that a pointer to any double may be read as a vector. */
+typedef double vec __attribute__((vector_size(8 * LANES), aligned(8)));
+typedef uint64_t vec_bits __attribute__((vector_size(8 * LANES), aligned(8)));
+typedef uint8_t byte_vec __attribute__((vector_size(8 * LANES), aligned(1)));
+
+#define lane(v, index) ((v)[index])
+#define set_lane(pointer, index, x) ((*(pointer))[index] = (x))
+
+static inline vec splat(double x) { return x - (vec){0}; }
+
+static inline vec where_equal(vec a, vec b, vec then) {
+    return (vec)((vec_bits)(a == b) & (vec_bits)then);
+}
+
+static inline vec where_greater(vec a, vec b, vec then, vec otherwise) {
+    vec_bits mask = (vec_bits)(a > b);
+    return (vec)((mask & (vec_bits)then) | (~mask & (vec_bits)otherwise));
+}
+
+static inline vec lane_max(vec a, vec b) {
+#ifdef X86
+    return X86(max)(a, b);
+#else
+    return where_greater(a, b, a, b);
+#endif
+}
+
+static inline vec lane_abs(vec v) { return (vec)((vec_bits)v << 1 >> 1); }
+
+static inline double largest_lane(vec v) {
+    double largest = v[0];
+    for (int i = 1; i < LANES; i++) largest = v[i] > largest ? v[i] : largest;
+    return largest;
+}
+
+/* Every lane moves up by one, and x enters lane 0. */
+static inline vec shift_in(vec v, double x) {
+    vec shifted = splat(x);
+    for (int i = 1; i < LANES; i++) shifted[i] = v[i - 1];
+    return shifted;
+}
+
+/* Adding 2^52 leaves a small whole number in the low bits of the mantissa. */
+
+/* 2^e, for whole e from -1022 to 1023. */
+static inline vec power_of_two(vec e) { return (vec)((vec_bits)(e + (0x1p52 + 1023)) << 52); }
+
+/* floor(log2(v)), for positive normal v. */
+static inline vec exponent_of(vec v) {
+    return (vec)((vec_bits)v >> 52 | (vec_bits)splat(0x1p52)) - (0x1p52 + 1023);
+}
+
+/* The first cache line boundary at or after pointer. */
+static inline vec *aligned(void *pointer) { return (vec *)(((uintptr_t)pointer + 63) & -64); }
+
+static inline int stopped(const unsigned char *flag) {
+    return __atomic_load_n(flag, __ATOMIC_RELAXED);
+}
+
+#endif

@@ -1,0 +1,20 @@
+# See lanes.h. Cython is told that vec is a double, so that it lets + - * / through to C.
+
+cdef extern from "lanes.h" nogil:
+    enum: LANES
+    ctypedef double vec
+    ctypedef double byte_vec  # a vector of bytes, as wide as vec
+
+    double lane(vec v, int index)
+    void set_lane(vec* pointer, int index, double x)
+    vec splat(double x)
+    vec where_equal(vec a, vec b, vec then)
+    vec where_greater(vec a, vec b, vec then, vec otherwise)
+    vec lane_max(vec a, vec b)
+    vec lane_abs(vec v)
+    double largest_lane(vec v)
+    vec shift_in(vec v, double x)
+    vec power_of_two(vec e)
+    vec exponent_of(vec v)
+    vec* aligned(void* pointer)
+    bint stopped(const unsigned char* flag)

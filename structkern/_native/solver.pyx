@@ -1,0 +1,237 @@
+"""Sequential minimal optimisation of the SVM dual, in signed coefficients b:
+
+    minimise    ½ bᵀKb − targetsᵀb + epsilon Σ|b|
+    subject to  Σ b = 0  and  lower ≤ b ≤ upper
+
+A classifier has targets y = ±1, epsilon 0 and b = a·y. The *residual* is targets − Kb. Raising b_i
+gains residual_i + up_i per unit, and lowering b_j costs residual_j + down_j, where the offsets
+`up` and `down` hold ±epsilon and are infinite at a bound. So no loop needs a branch.
+
+Each step raises the b_i that gains most, and lowers the b_j with which the objective falls
+furthest (Fan, Chen and Lin's second-order rule).
+"""
+
+import numpy as np
+
+cimport cython
+from libc.math cimport INFINITY, fabs
+
+from structkern._native.lanes cimport *
+
+cdef enum:
+    UNROLL = 4
+    BLOCK = UNROLL * LANES  # the vector loops find the best block; a scalar loop looks inside it
+
+cdef double FLAT = 1e-15  # a curvature this small beside K[i, i] is rounding error
+
+
+@cython.final
+cdef class Rows:
+    """The rows of matrix[index][:, index]: read in place, or gathered on demand into a cache."""
+
+    cdef const double[:, ::1] matrix
+    cdef const Py_ssize_t[::1] index
+    cdef double[:, ::1] cache
+    cdef Py_ssize_t[::1] slot_of, owner_of
+    cdef Py_ssize_t size, next_slot
+    cdef bint in_place
+
+    def __cinit__(self, matrix, index, Py_ssize_t cache_bytes):
+        self.matrix, self.index, self.size = matrix, index, len(index)
+        self.in_place = np.array_equal(index, np.arange(len(matrix)))
+        if not self.in_place:
+            slots = max(2, min(self.size, cache_bytes // (8 * self.size)))
+            self.cache = np.empty((slots, self.size))
+            self.slot_of = np.full(self.size, -1, np.intp)
+            self.owner_of = np.full(slots, -1, np.intp)
+
+    cdef const double* row(self, Py_ssize_t i, Py_ssize_t in_use) noexcept nogil:
+        """Row i, fetched without evicting the row `in_use`."""
+        if self.in_place:
+            return &self.matrix[i, 0]
+        if self.slot_of[i] >= 0:
+            return &self.cache[self.slot_of[i], 0]
+        cdef Py_ssize_t column, slot = self.next_slot % self.cache.shape[0]
+        if in_use >= 0 and self.owner_of[slot] == in_use:
+            slot = (slot + 1) % self.cache.shape[0]
+        if self.owner_of[slot] >= 0:
+            self.slot_of[self.owner_of[slot]] = -1
+        self.slot_of[i], self.owner_of[slot], self.next_slot = slot, i, slot + 1
+        cdef const double* source = &self.matrix[self.index[i], 0]
+        cdef double* target = &self.cache[slot, 0]
+        for column in range(self.size):
+            target[column] = source[self.index[column]]
+        return target
+
+    def subtract(
+        self, const Py_ssize_t[::1] which, const double[::1] amounts, double[::1] residuals,
+        bytearray stop,
+    ):
+        """residuals -= Σ amounts[m] · row(which[m]), for amounts that sum to 0."""
+        cdef const unsigned char* flag = stop
+        cdef const double* row
+        cdef Py_ssize_t m, column
+        cdef double amount
+        with nogil:
+            for m in range(which.shape[0]):
+                if stopped(flag):
+                    break
+                row, amount = self.row(which[m], -1), amounts[m]
+                for column in range(self.size):
+                    residuals[column] -= amount * row[column]
+
+
+cdef inline vec load(const double* pointer) noexcept nogil:
+    return (<const vec*>pointer)[0]
+
+
+cdef inline Py_ssize_t best_block(vec best, vec starts) noexcept nogil:
+    cdef int index, winner = 0
+    for index in range(1, LANES):
+        if lane(best, index) > lane(best, winner):
+            winner = index
+    return <Py_ssize_t>lane(starts, winner)
+
+
+cdef Py_ssize_t move_and_choose_first(
+    double* residuals, const double* up, const double* raised, const double* lowered,
+    double step, Py_ssize_t size,
+) noexcept nogil:
+    """residuals -= step (raised - lowered), then the i that maximises residual + up."""
+    cdef vec best = splat(-INFINITY), starts = splat(0), start = splat(0), gain, residual
+    cdef vec steps = splat(step)
+    cdef Py_ssize_t block, at, tail = size - size % BLOCK
+    cdef int part
+    for block in range(size // BLOCK):
+        gain = splat(-INFINITY)
+        for part in range(UNROLL):
+            at = block * BLOCK + part * LANES
+            residual = load(residuals + at) - steps * (load(raised + at) - load(lowered + at))
+            (<vec*>(residuals + at))[0] = residual
+            gain = lane_max(gain, residual + load(up + at))
+        starts = where_greater(gain, best, start, starts)
+        best = lane_max(best, gain)
+        start += splat(BLOCK)
+    for at in range(tail, size):
+        residuals[at] -= step * (raised[at] - lowered[at])
+
+    cdef Py_ssize_t chosen = best_block(best, starts)
+    for at in range(chosen, min(chosen + BLOCK, tail)):
+        if residuals[at] + up[at] > residuals[chosen] + up[chosen]:
+            chosen = at
+    for at in range(tail, size):
+        if residuals[at] + up[at] > residuals[chosen] + up[chosen]:
+            chosen = at
+    return chosen
+
+
+cdef inline double curvature(const double* diagonal, const double* row, Py_ssize_t i, Py_ssize_t j) noexcept nogil:
+    return (diagonal[i] - row[j]) + (diagonal[j] - row[j])
+
+
+cdef Py_ssize_t choose_second(
+    const double* residuals, const double* down, const double* diagonal, const double* row,
+    Py_ssize_t i, double gain, double flat, Py_ssize_t size, double* violation,
+) noexcept nogil:
+    """The j that maximises slope² / curvature, or -1; and the largest slope, in `violation`."""
+    cdef vec best = splat(0), starts = splat(0), start = splat(0), steepest = splat(0)
+    cdef vec gains = splat(gain), own = splat(diagonal[i]), flats = splat(flat)
+    cdef vec slopes, falls, entries, curvatures
+    cdef Py_ssize_t block, at, tail = size - size % BLOCK
+    cdef int part
+    for block in range(size // BLOCK):
+        falls = splat(0)
+        for part in range(UNROLL):
+            at = block * BLOCK + part * LANES
+            slopes = lane_max(gains - load(residuals + at) - load(down + at), splat(0))
+            entries = load(row + at)
+            curvatures = lane_max((own - entries) + (load(diagonal + at) - entries), flats)
+            falls = lane_max(falls, slopes * slopes / curvatures)
+            steepest = lane_max(steepest, slopes)
+        starts = where_greater(falls, best, start, starts)
+        best = lane_max(best, falls)
+        start += splat(BLOCK)
+
+    cdef Py_ssize_t first = best_block(best, starts), chosen = -1
+    cdef double slope, fall, furthest = -1
+    violation[0] = largest_lane(steepest)
+    for part in range(2):
+        for at in range(tail if part else first, size if part else min(first + BLOCK, tail)):
+            slope = gain - residuals[at] - down[at]
+            if slope > 0:
+                violation[0] = max(violation[0], slope)
+                fall = slope * slope / max(curvature(diagonal, row, i, at), flat)
+                if fall > furthest:
+                    furthest, chosen = fall, at
+    return chosen
+
+
+cdef inline double up_offset(double b, double upper, double epsilon) noexcept nogil:
+    return -INFINITY if b >= upper else epsilon if b < 0 else -epsilon
+
+
+cdef inline double down_offset(double b, double lower, double epsilon) noexcept nogil:
+    return INFINITY if b <= lower else -epsilon if b > 0 else epsilon
+
+
+def offsets(
+    const double[::1] coefficients, const double[::1] lower, const double[::1] upper, double epsilon
+):
+    """The arrays `up` and `down`."""
+    both = np.empty((2, coefficients.shape[0]))
+    cdef double[:, ::1] out = both
+    cdef Py_ssize_t i
+    for i in range(coefficients.shape[0]):
+        out[0, i] = up_offset(coefficients[i], upper[i], epsilon)
+        out[1, i] = down_offset(coefficients[i], lower[i], epsilon)
+    return both
+
+
+def optimise(
+    Rows rows, const double[::1] diagonal, const double[::1] lower, const double[::1] upper,
+    double epsilon, double[::1] coefficients, double[::1] residuals,
+    double tolerance, long long most_steps, bytearray stop,
+):
+    """Improve the coefficients and their residuals in place.
+
+    Returns the number of steps, and whether a direction was found in which the objective falls
+    without end.
+    """
+    cdef double[::1] up, down
+    up, down = offsets(coefficients, lower, upper, epsilon)
+    cdef const unsigned char* flag = stop
+    cdef double* b = &coefficients[0]
+    cdef const double* raised = &diagonal[0]
+    cdef const double* lowered = raised
+    cdef Py_ssize_t i, j, size = rows.size
+    cdef long long steps = 0
+    cdef double step = 0, gain, violation, flat, bend, ceiling, floor, room
+    cdef bint unbounded = False
+    with nogil:
+        while True:
+            i = move_and_choose_first(&residuals[0], &up[0], raised, lowered, step, size)
+            if steps == most_steps or stopped(flag):
+                break
+            raised = rows.row(i, -1)
+            gain, flat = residuals[i] + up[i], FLAT * fabs(diagonal[i]) + 1e-300
+            j = choose_second(
+                &residuals[0], &down[0], &diagonal[0], raised, i, gain, flat, size, &violation
+            )
+            if j < 0 or violation <= tolerance:
+                break
+            lowered = rows.row(j, i)
+
+            # A step ends at a bound, or at 0, where |b| has its kink.
+            ceiling, floor = 0 if b[i] < 0 else upper[i], 0 if b[j] > 0 else lower[j]
+            room = min(ceiling - b[i], b[j] - floor)
+            bend = curvature(&diagonal[0], raised, i, j)
+            if bend <= flat and room == INFINITY:
+                unbounded = True
+                break
+            step = min(room, (gain - residuals[j] - down[j]) / max(bend, flat))
+            b[i] = ceiling if step >= ceiling - b[i] else b[i] + step
+            b[j] = floor if step >= b[j] - floor else b[j] - step
+            up[i], down[i] = up_offset(b[i], upper[i], epsilon), down_offset(b[i], lower[i], epsilon)
+            up[j], down[j] = up_offset(b[j], upper[j], epsilon), down_offset(b[j], lower[j], epsilon)
+            steps += 1
+    return steps, unbounded

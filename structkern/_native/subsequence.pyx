@@ -1,0 +1,370 @@
+"""The all-subsequence kernel.
+
+K[i][j] is the kernel of the first i symbols of s (the rows) and the first j of t (the columns).
+The matrix is swept in strips of STRIP columns, whose state stays in registers. All that passes
+from one strip to the next is one *carry* per row: K at the strip's left edge. A last row that
+matches nothing ends up with the result as its carry.
+
+The lanes of a vector hold either several t against one s (`Tabulated`), or, for one pair,
+several stretches of s, each one strip behind the stretch above it (`Compared`).
+
+Range: the rows are cut into *bands*, and the carries of a band share an exponent per lane.
+K only grows downwards and to the right, so a band's top carry is its smallest. That one is kept
+between 1 and 2^100, and a band is low enough that nothing in it can be 2^900 times as large.
+So nothing overflows, and what underflows is negligible beside the carry that it is added to.
+"""
+
+import numpy as np
+
+cimport cython
+from libc.math cimport M_E, log2
+
+from structkern._native.lanes cimport *
+from structkern._native.wide cimport plus, times, wide, widen
+
+cdef enum:
+    STRIP = 10
+    HALF = STRIP // 2
+    SHARED_ROWS = 1024  # rows that share one strip's table: enough to repay building it
+    BAND_BITS = 900
+
+cdef double RESCALE_ABOVE = 2.0**100
+cdef double COMPARED_COST = 1.7  # of a cell, where a tabulated one costs 1
+
+cdef struct Text:
+    const int* symbols
+    Py_ssize_t length
+
+cdef struct Tabulated:
+    const int* rows
+    const int* slots  # per symbol, where its weights start; 0, all zeros, if the strip lacks it
+    const vec* weights
+
+cdef struct Compared:
+    const vec* rows
+    const vec* columns
+    vec decay
+
+ctypedef fused Matcher:
+    Tabulated
+    Compared
+
+
+cdef inline vec weight(const Matcher* match, Py_ssize_t row, int column) noexcept nogil:
+    """decay in the lanes where the row's symbol equals the column's, and 0 in the others."""
+    if Matcher is Tabulated:
+        return (match.weights + match.slots[match.rows[row]])[column]
+    else:
+        return where_equal(match.rows[row], match.columns[column], match.decay)
+
+
+cdef inline vec advance(
+    const Matcher* match, Py_ssize_t row, int column, vec* steps, vec left
+) noexcept nogil:
+    # With D[i][j] = K[i][j] - K[i][j-1] in `steps`, and K[i-1][j-1] in `left`:
+    #   K[i-1][j] = K[i-1][j-1] + D[i-1][j]
+    #   D[i][j]   = D[i-1][j] + decay [s_i = t_j] K[i-1][j-1]
+    cdef vec right = left + steps[column]
+    steps[column] += weight(match, row, column) * left
+    return right
+
+
+cdef inline void sweep_band(
+    const Matcher* match, Py_ssize_t top, Py_ssize_t bottom, vec* steps, vec* carries
+) noexcept nogil:
+    # The strip's right half runs one row behind its left, so two chains of additions overlap.
+    cdef vec leading = carries[top], trailing
+    cdef Py_ssize_t row
+    cdef int column
+    for column in range(HALF):
+        leading = advance(match, top, column, steps, leading)
+    for row in range(top + 1, bottom):
+        trailing = leading
+        leading = carries[row]
+        for column in range(HALF):
+            trailing = advance(match, row - 1, HALF + column, steps, trailing)
+            leading = advance(match, row, column, steps, leading)
+        carries[row - 1] = trailing
+    for column in range(HALF, STRIP):
+        leading = advance(match, bottom - 1, column, steps, leading)
+    carries[bottom - 1] = leading
+
+
+cdef inline vec* sweep_strip(
+    const Matcher* match, Py_ssize_t top, Py_ssize_t end, Py_ssize_t height,
+    vec* steps, vec steps_exponent, vec* carries, vec* exponents,
+) noexcept nogil:
+    """Sweep rows top to end, band by band. Returns the place after the last band's exponent."""
+    cdef Py_ssize_t bottom, row
+    cdef vec shift, factor
+    cdef int column
+    while top < end:
+        bottom = min(top + height, end)
+        if largest_lane(carries[top]) > RESCALE_ABOVE:
+            shift = exponent_of(carries[top])
+            exponents[0] += shift
+            factor = power_of_two(-shift)
+            for row in range(top, bottom):
+                carries[row] *= factor
+        factor = power_of_two(steps_exponent - exponents[0])
+        for column in range(STRIP):
+            steps[column] *= factor
+        sweep_band(match, top, bottom, steps, carries)
+        steps_exponent = exponents[0]
+        exponents += 1
+        top = bottom
+    return exponents
+
+
+cdef inline double growth_bits(Py_ssize_t more, Py_ssize_t against, double decay) noexcept nogil:
+    # `more` further symbols, against a string of length `against`, multiply K by at most
+    # sum over l of decay^l C(more, l) C(against, l) <= (e (1 + decay against / more))^more.
+    return more * log2(M_E * (1 + decay * against / more))
+
+
+cdef Py_ssize_t band_height(Py_ssize_t rows, Py_ssize_t columns, double decay) noexcept nogil:
+    """A safe height, or 0 where the decay is so large that there is none."""
+    cdef double bits = BAND_BITS - growth_bits(STRIP, rows, decay)
+    cdef Py_ssize_t height = min(rows, 512)
+    while height and growth_bits(height, columns, decay) > bits:
+        height = height * 7 // 8
+    return height
+
+
+cdef inline Py_ssize_t ceil_div(Py_ssize_t a, Py_ssize_t b) noexcept nogil:
+    return (a + b - 1) // b
+
+
+@cython.final
+cdef class Sweeper:
+    """The working memory of one call."""
+
+    cdef double decay
+    cdef const unsigned char* stop
+    cdef list buffers
+    cdef vec* carries
+    cdef vec* exponents
+    cdef vec* stretches
+    cdef int* rows
+    cdef int* slots
+    cdef vec* weights
+
+    def __cinit__(self, Py_ssize_t longest_row, int alphabet, double decay, bytearray stop):
+        cdef Py_ssize_t capacity = longest_row + 1 + SHARED_ROWS
+        self.decay, self.stop, self.buffers = decay, stop, [stop]
+        self.carries = self.zeros(capacity * sizeof(vec))
+        self.exponents = self.zeros(capacity * sizeof(vec))
+        self.stretches = self.zeros((longest_row // LANES + 1) * sizeof(vec))
+        self.rows = <int*>self.zeros(capacity * sizeof(int))
+        self.slots = <int*>self.zeros((alphabet + 1) * sizeof(int)) + 1  # symbol -1 has a slot
+        self.weights = self.zeros((STRIP * LANES + 1) * STRIP * sizeof(vec))
+
+    cdef vec* zeros(self, Py_ssize_t size) except NULL:
+        cdef unsigned char[::1] buffer = np.zeros(size + 64, np.uint8)
+        self.buffers.append(buffer.base)
+        return aligned(&buffer[0])
+
+    cdef void restart(self, Py_ssize_t rows, Py_ssize_t bands) noexcept nogil:
+        cdef Py_ssize_t i
+        for i in range(rows):
+            self.carries[i] = splat(1)
+        for i in range(bands):
+            self.exponents[i] = splat(0)
+
+    cdef void tabulate(self, const Text* t, int lanes, Py_ssize_t left, bint erase) noexcept nogil:
+        """Enter the strip at `left` into the table of weights, or take it out again."""
+        cdef int index, column, symbol, used = 0
+        for index in range(lanes):
+            for column in range(max(0, min(<Py_ssize_t>STRIP, t[index].length - left))):
+                symbol = t[index].symbols[left + column]
+                if erase:
+                    self.slots[symbol] = 0
+                    continue
+                if self.slots[symbol] == 0:
+                    used += STRIP
+                    self.slots[symbol] = used
+                    clear_strip(self.weights + used)
+                set_lane(self.weights + self.slots[symbol] + column, index, self.decay)
+
+    cdef void many_pairs(
+        self, const Text* s, Py_ssize_t count, const Text* t, int lanes, wide* results
+    ) noexcept nogil:
+        """results[i * LANES + l] = k(s[i], t[l]), where s and t each start with their longest."""
+        cdef Py_ssize_t height = band_height(s[0].length + 1, t[0].length, self.decay)
+        cdef Py_ssize_t i, row, strip, top = 0, bands = 0
+        cdef int index
+        if height == 0:
+            for i in range(count):
+                for index in range(lanes):
+                    results[i * LANES + index] = self.cell_by_cell(s[i], t[index])
+            return
+
+        for i in range(count):
+            for row in range(s[i].length):
+                self.rows[top + row] = s[i].symbols[row]
+            self.rows[top + s[i].length] = -1
+            top += s[i].length + 1
+            bands += ceil_div(s[i].length + 1, height)
+        self.restart(top, bands)
+
+        cdef Tabulated match = Tabulated(self.rows, self.slots, self.weights)
+        cdef vec[STRIP] steps
+        cdef vec* exponents
+        for strip in range(ceil_div(t[0].length, STRIP)):
+            if stopped(self.stop):
+                return
+            self.tabulate(t, lanes, strip * STRIP, False)
+            top, exponents = 0, self.exponents
+            for i in range(count):
+                clear_strip(steps)
+                exponents = sweep_strip(
+                    &match, top, top + s[i].length + 1, height,
+                    steps, splat(0), self.carries, exponents,
+                )
+                top += s[i].length + 1
+            self.tabulate(t, lanes, strip * STRIP, True)
+
+        top = bands = 0
+        for i in range(count):
+            top += s[i].length + 1
+            bands += ceil_div(s[i].length + 1, height)
+            for index in range(lanes):
+                results[i * LANES + index] = self.result(top, bands, index)
+
+    cdef wide one_pair(self, Text s, Text t) noexcept nogil:
+        cdef Py_ssize_t height = band_height(s.length + 1, t.length, self.decay)
+        if height == 0:
+            return self.cell_by_cell(s, t)
+        cdef Py_ssize_t rows = s.length // LANES + 1, bands = ceil_div(rows, height)
+        cdef Py_ssize_t row, strip, at
+        cdef int index, column
+        for index in range(LANES):
+            for row in range(rows):
+                at = index * rows + row
+                set_lane(self.stretches + row, index, s.symbols[at] if at < s.length else -1)
+        self.restart(rows, bands)
+
+        cdef vec[STRIP] steps, columns
+        cdef Compared match = Compared(self.stretches, &columns[0], splat(self.decay))
+        clear_strip(steps)
+        for column in range(STRIP):
+            columns[column] = splat(-2)  # matches nothing, not even the rows' padding
+        for strip in range(ceil_div(t.length, STRIP) + LANES - 1):
+            if stopped(self.stop):
+                break
+            # Each lane takes over the strip that the lane above it has just finished.
+            for column in range(STRIP):
+                at = strip * STRIP + column
+                columns[column] = shift_in(columns[column], t.symbols[at] if at < t.length else -2)
+                steps[column] = shift_in(steps[column], 0)
+            sweep_strip(
+                &match, 0, rows, height,
+                steps, shift_in(self.exponents[bands - 1], 0), self.carries, self.exponents,
+            )
+        return self.result(rows, bands, LANES - 1)
+
+    cdef wide result(self, Py_ssize_t rows, Py_ssize_t bands, int index) noexcept nogil:
+        return wide(
+            lane(self.carries[rows - 1], index), <long long>lane(self.exponents[bands - 1], index)
+        )
+
+    cdef wide cell_by_cell(self, Text s, Text t) noexcept nogil:
+        """The recurrence of `advance`, transposed, with an exponent for every cell."""
+        cdef wide* steps = <wide*>self.carries
+        cdef wide decay = widen(self.decay, 0), left = widen(1, 0), right
+        cdef Py_ssize_t i, j
+        for i in range(s.length):
+            steps[i] = widen(0, 0)
+        for j in range(t.length + 1):
+            if stopped(self.stop):
+                break
+            left = widen(1, 0)
+            for i in range(s.length):
+                right = plus(left, steps[i])
+                if j < t.length and s.symbols[i] == t.symbols[j]:
+                    steps[i] = plus(steps[i], times(decay, left))
+                left = right
+        return left
+
+
+cdef inline void clear_strip(vec* strip) noexcept nogil:
+    cdef int column
+    for column in range(STRIP):
+        strip[column] = splat(0)
+
+
+@cython.final
+cdef class Strings:
+    """Encoded strings from the longest to the shortest, so that neighbours fill a vector well."""
+
+    cdef const int[::1] symbols
+    cdef const Py_ssize_t[::1] positions
+    cdef unsigned char[::1] buffer
+    cdef Text* texts
+    cdef Py_ssize_t count
+
+    def __cinit__(self, strings):
+        cdef const Py_ssize_t[::1] offsets = strings.offsets
+        cdef Py_ssize_t rank, at
+        self.symbols, self.count = strings.values, len(strings)
+        self.positions = np.argsort(-strings.lengths, kind="stable")
+        self.buffer = np.zeros((self.count + 1) * sizeof(Text), np.uint8)
+        self.texts = <Text*>&self.buffer[0]
+        for rank in range(self.count):
+            at = self.positions[rank]
+            self.texts[rank] = Text(&self.symbols[offsets[at]], offsets[at + 1] - offsets[at])
+
+    cdef int lanes_from(self, Py_ssize_t rank) noexcept nogil:
+        """How many strings to take side by side; 1 if they would leave the lanes too empty."""
+        cdef int index, lanes = min(<Py_ssize_t>LANES, self.count - rank)
+        cdef double filled = 0
+        for index in range(lanes):
+            filled += self.texts[rank + index].length
+        return lanes if filled * COMPARED_COST >= LANES * self.texts[rank].length else 1
+
+
+def block(
+    rows, columns, double decay, bint triangle,
+    double[:, :] mantissas, double[:, :] exponents, bytearray stop,
+):
+    """Fill in every pair or, for `triangle`, where rows is columns, the lower triangle."""
+    cdef Strings s = Strings(rows), t = Strings(columns)
+    alphabet = 1 + max(rows.values.max(initial=0), columns.values.max(initial=0))
+    cdef Sweeper sweeper = Sweeper(s.texts[0].length, alphabet, decay, stop)
+    cdef wide* results = <wide*>sweeper.zeros((SHARED_ROWS + 1) * LANES * sizeof(wide))
+    cdef Py_ssize_t rank = 0, first, end, shared, i, row, column
+    cdef int lanes, index
+    with nogil:
+        while rank < t.count:
+            lanes = t.lanes_from(rank)
+            first = rank if triangle else 0
+            while first < s.count and not stopped(sweeper.stop):
+                end, shared = first + 1, s.texts[first].length + 1
+                if lanes == 1:
+                    results[0] = sweeper.one_pair(s.texts[first], t.texts[rank])
+                else:
+                    while end < s.count and shared < SHARED_ROWS:
+                        shared += s.texts[end].length + 1
+                        end += 1
+                    sweeper.many_pairs(s.texts + first, end - first, t.texts + rank, lanes, results)
+                for i in range(end - first):
+                    for index in range(lanes):
+                        row, column = s.positions[first + i], t.positions[rank + index]
+                        if triangle and row < column:
+                            row, column = column, row
+                        mantissas[row, column] = results[i * LANES + index].mantissa
+                        exponents[row, column] = results[i * LANES + index].exponent
+                first = end
+            rank += lanes
+
+
+def diagonal(strings, double decay, double[::1] mantissas, double[::1] exponents, bytearray stop):
+    cdef Strings s = Strings(strings)
+    cdef Sweeper sweeper = Sweeper(s.texts[0].length, 0, decay, stop)
+    cdef Py_ssize_t rank
+    cdef wide value
+    with nogil:
+        for rank in range(s.count):
+            value = sweeper.one_pair(s.texts[rank], s.texts[rank])
+            mantissas[s.positions[rank]] = value.mantissa
+            exponents[s.positions[rank]] = value.exponent

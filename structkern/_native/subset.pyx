@@ -1,0 +1,131 @@
+"""The sizes of intersections, for the all-subset kernel.
+
+|A ∩ B| = Σ over the elements e of A of [e ∈ B], summed for all column sets B at once. An element
+that many columns hold is a row of bytes, added a vector at a time. Any other is a list of its
+columns.
+"""
+
+import numpy as np
+
+cimport cython
+from libc.string cimport memset
+
+from structkern._native.lanes cimport LANES, aligned, byte_vec, stopped
+
+cdef enum:
+    CHUNK = 32 * LANES  # columns whose byte counts stay in four registers
+    BYTE_MAX = 255
+    COMMON_SHARE = 48  # an element is common if it is in more than one column in so many
+
+
+cdef struct Element:
+    Py_ssize_t start  # in `holders` or, for a common element, in `flags`
+    int count  # -1 for a common element
+
+
+@cython.final
+cdef class Index:
+    cdef const int[::1] elements
+    cdef const Py_ssize_t[::1] offsets
+    cdef unsigned char[::1] entry_buffer, flag_buffer
+    cdef Element* entries
+    cdef unsigned char* flags
+    cdef int[::1] holders
+
+    def __cinit__(self, columns, Py_ssize_t universe):
+        self.elements, self.offsets = columns.values, columns.offsets
+        self.entry_buffer = np.zeros((universe + 1) * sizeof(Element), np.uint8)
+        self.entries = <Element*>&self.entry_buffer[0]
+        cdef Py_ssize_t at, flags = 0, holders = 0, width = len(columns)
+        cdef Element* entry
+        with nogil:
+            for at in range(self.elements.shape[0]):
+                entry = self.entries + self.elements[at]
+                entry.start = -1
+                entry.count += 1
+            for at in range(self.elements.shape[0]):
+                entry = self.entries + self.elements[at]
+                if entry.start >= 0:
+                    continue
+                if entry.count > 2 + width // COMMON_SHARE:
+                    entry[0] = Element(flags, -1)
+                    flags += (width + CHUNK - 1) // CHUNK * CHUNK
+                else:
+                    entry.start = holders
+                    holders += entry.count
+                    entry.count = 0
+        self.flag_buffer = np.zeros(flags + 64, np.uint8)
+        self.flags = <unsigned char*>aligned(&self.flag_buffer[0])
+        self.holders = np.empty(holders, np.int32)
+
+    cdef void admit(self, int column) noexcept nogil:
+        cdef Py_ssize_t at
+        cdef Element* entry
+        for at in range(self.offsets[column], self.offsets[column + 1]):
+            entry = self.entries + self.elements[at]
+            if entry.count < 0:
+                self.flags[entry.start + column] = 1
+            else:
+                self.holders[entry.start + entry.count] = column
+                entry.count += 1
+
+    cdef void count(self, const int* elements, Py_ssize_t size, int* counts, int width) noexcept nogil:
+        """The intersections of one set with the `width` columns admitted so far."""
+        cdef const unsigned char* common[BYTE_MAX]
+        cdef const int* holders
+        cdef Element entry
+        cdef Py_ssize_t at
+        cdef int holder, waiting = 0
+        memset(counts, 0, width * sizeof(int))
+        for at in range(size):
+            entry = self.entries[elements[at]]
+            if entry.count < 0:
+                common[waiting] = self.flags + entry.start
+                waiting += 1
+                if waiting == BYTE_MAX:
+                    add_flags(common, waiting, counts, width)
+                    waiting = 0
+            else:
+                holders = &self.holders[entry.start]
+                for holder in range(entry.count):
+                    counts[holders[holder]] += 1
+        add_flags(common, waiting, counts, width)
+
+
+cdef void add_flags(const unsigned char** rows, int count, int* counts, int width) noexcept nogil:
+    cdef byte_vec[4] sums
+    cdef int chunk, row, part, column
+    for chunk in range((width + CHUNK - 1) // CHUNK if count else 0):
+        for part in range(4):
+            sums[part] = (<const byte_vec*>rows[0])[4 * chunk + part]
+        for row in range(1, count):
+            for part in range(4):
+                sums[part] += (<const byte_vec*>rows[row])[4 * chunk + part]
+        for column in range(CHUNK):
+            counts[chunk * CHUNK + column] += (<unsigned char*>sums)[column]
+
+
+def block(
+    rows, columns, const double[::1] table, bint triangle, double[:, ::1] values, bytearray stop
+):
+    """values[i, j] = table[|rows[i] ∩ columns[j]|], for every pair or for the lower triangle."""
+    universe = 1 + max(rows.values.max(initial=0), columns.values.max(initial=0))
+    cdef Index index = Index(columns, universe)
+    cdef const int[::1] elements = rows.values
+    cdef const Py_ssize_t[::1] offsets = rows.offsets
+    cdef int row, column, width = len(columns)
+    cdef int[::1] counts = np.zeros(width + CHUNK, np.int32)
+    cdef const unsigned char* flag = stop
+    with nogil:
+        if not triangle:
+            for column in range(width):
+                index.admit(column)
+        for row in range(values.shape[0]):
+            if stopped(flag):
+                break
+            if triangle:
+                index.admit(row)
+                width = row + 1
+            index.count(&elements[offsets[row]], offsets[row + 1] - offsets[row], &counts[0], width)
+            for column in range(width):
+                values[row, column] = table[counts[column]]

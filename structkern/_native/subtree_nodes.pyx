@@ -1,0 +1,106 @@
+"""Prepares trees for the all-subtree kernel: names what nodes have in common, and orders them."""
+
+import numpy as np
+
+cimport cython
+from cpython.exc cimport PyErr_CheckSignals
+
+from structkern._native.numbering cimport *
+
+
+@cython.final
+cdef class Namer:
+    # A sequence is numbered by folding: the number of (the number of its prefix, its last part).
+    cdef Numbering productions, subtrees, links
+    cdef bint keep_leaves
+    cdef int[::1] extent, kept, start
+    cdef int[:, ::1] preorder
+
+    def __cinit__(self, Py_ssize_t largest, bint keep_leaves):
+        reset(&self.productions)
+        reset(&self.subtrees)
+        reset(&self.links)
+        self.keep_leaves = keep_leaves
+        self.extent, self.kept, self.start = np.empty((3, largest), np.int32)
+        self.preorder = np.empty((largest, sizeof(Node) // sizeof(int)), np.int32)
+
+    def __dealloc__(self):
+        release(&self.productions)
+        release(&self.subtrees)
+        release(&self.links)
+
+    cdef int name(self, const int* labels, const int* arities, int size) except -1:
+        """Name every node, from the leaves up, and count the nodes at and below it."""
+        cdef Node* nodes = <Node*>&self.preorder[0, 0]
+        cdef int node, child, slot, production, subtree, place
+        for node in range(size - 1, -1, -1):
+            production = number_of(&self.productions, pair_key(-1, labels[node]))
+            self.kept[node] = arities[node] > 0 or self.keep_leaves
+            child = node + 1
+            for slot in range(arities[node]):
+                production = number_of(&self.productions, pair_key(production, labels[child]))
+                self.kept[node] += self.kept[child]
+                child += self.extent[child]
+            self.extent[node] = child - node
+
+            subtree = -1 - production
+            child = node + 1
+            for slot in range(arities[node]):
+                subtree = number_of(&self.subtrees, pair_key(subtree, nodes[child].subtree))
+                if arities[child]:
+                    place = number_of(&self.links, pair_key(-1 - production, slot))
+                    nodes[child].link = number_of(
+                        &self.links, pair_key(place, nodes[child].production)
+                    )
+                    nodes[child].parent = node
+                child += self.extent[child]
+            nodes[node] = Node(production, subtree, -1, -1)
+        return 0
+
+    cdef int arrange(self, const int* arities, int size, Node* arranged) noexcept:
+        """Write the kept nodes in post-order, the largest child first. Returns their number."""
+        cdef Node* nodes = <Node*>&self.preorder[0, 0]
+        cdef int node, child, slot, largest, free_place, parent
+        self.start[0] = 0
+        for node in range(size):
+            if self.kept[node] == 0:
+                continue
+            parent = nodes[node].parent
+            if parent >= 0:
+                nodes[node].parent = self.start[parent] + self.kept[parent] - 1
+            arranged[self.start[node] + self.kept[node] - 1] = nodes[node]
+            if arities[node] == 0:
+                continue
+            largest = child = node + 1
+            for slot in range(arities[node]):
+                if self.kept[child] > self.kept[largest]:
+                    largest = child
+                child += self.extent[child]
+            self.start[largest] = self.start[node]
+            free_place = self.start[node] + self.kept[largest]
+            child = node + 1
+            for slot in range(arities[node]):
+                if child != largest:
+                    self.start[child] = free_place
+                    free_place += self.kept[child]
+                child += self.extent[child]
+        return self.kept[0]
+
+
+def prepare(
+    const int[::1] labels, const int[::1] arities, const Py_ssize_t[::1] offsets, bint keep_leaves
+):
+    """An array with one `Node` per row, and the trees' offsets into it."""
+    cdef Namer namer = Namer(np.diff(offsets).max(initial=0), keep_leaves)
+    nodes = np.empty((len(labels), sizeof(Node) // sizeof(int)), np.int32)
+    node_offsets = np.zeros(len(offsets), np.intp)
+    cdef int[:, ::1] out = nodes
+    cdef Py_ssize_t[::1] ends = node_offsets
+    cdef Py_ssize_t tree, at
+    cdef int size
+    for tree in range(len(offsets) - 1):
+        at, size = offsets[tree], offsets[tree + 1] - offsets[tree]
+        namer.name(&labels[at], &arities[at], size)
+        ends[tree + 1] = ends[tree] + namer.arrange(&arities[at], size, <Node*>&out[ends[tree], 0])
+        PyErr_CheckSignals()
+    return nodes[:ends[len(ends) - 1]], node_offsets

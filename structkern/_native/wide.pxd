@@ -1,0 +1,47 @@
+# Non-negative numbers of any size, and arithmetic that is written once for them and for doubles.
+
+from libc.math cimport frexp, ldexp
+
+cdef struct wide:  # mantissa * 2^exponent, with the mantissa 0 or between 1e-120 and 1e120
+    double mantissa
+    long long exponent
+
+ctypedef fused number:
+    double
+    wide
+
+
+cdef inline wide widen(double mantissa, long long exponent) noexcept nogil:
+    cdef int shift = 0
+    if mantissa == 0:
+        exponent = -(1LL << 40)  # below every other exponent, so that sums ignore it
+    elif not 1e-120 < mantissa < 1e120:
+        mantissa = frexp(mantissa, &shift)
+    return wide(mantissa, exponent + shift)
+
+
+cdef inline void assign(number* target, double value) noexcept nogil:
+    if number is double:
+        target[0] = value
+    else:
+        target[0] = widen(value, 0)
+
+
+cdef inline number times(number a, number b) noexcept nogil:
+    if number is double:
+        return a * b
+    else:
+        return widen(a.mantissa * b.mantissa, a.exponent + b.exponent)
+
+
+cdef inline number plus(number a, number b) noexcept nogil:
+    if number is double:
+        return a + b
+    else:
+        if a.exponent < b.exponent:
+            a, b = b, a
+        if a.exponent - b.exponent > 1000:
+            return a
+        if a.exponent != b.exponent:
+            b.mantissa = ldexp(b.mantissa, <int>(b.exponent - a.exponent))
+        return widen(a.mantissa + b.mantissa, a.exponent)

@@ -1,0 +1,63 @@
+"""k(x, z) / √(k(x, x) k(z, z)) for any kernel, and 0 where either self-value is 0."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from .. import _native
+from .._typing import Floats, Selection
+from ._assemble import self_values
+from ._batch import Batch
+from ._values import Values
+from ._workers import Workers
+
+_NEAR_ONE = 1e-13  # equal items score exactly 1, whatever the order in which sums were rounded
+_PLAIN_SCALE_BITS = 250  # two such scales cannot take a value of 2^-500 out of float64
+
+
+@dataclass(frozen=True)
+class NormalizedBatch(Batch):
+    raw: Batch
+    scales: Values
+
+    @classmethod
+    def of(cls, raw: Batch, workers: Workers) -> Self:
+        mantissas, exponents = self_values(raw, workers).split()
+        if (mantissas < 0).any():
+            raise ValueError("cannot normalise: an item has a negative value with itself")
+        halves, odd = np.divmod(exponents, 2)
+        roots = np.sqrt(mantissas * (1 + odd))
+        scales = Values(np.divide(1, roots, out=np.zeros_like(roots), where=roots > 0), -halves)
+        return cls(raw, scales)
+
+    def __len__(self) -> int:
+        return len(self.raw)
+
+    def __getitem__(self, selection: Selection) -> Self:
+        return type(self)(self.raw[selection], self.scales[selection])
+
+    def sizes(self) -> Floats:
+        return self.raw.sizes()
+
+    def block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
+        values = self.raw.block(columns.raw, triangle, stop)
+        if values.exponents is None and self._is_plain() and columns._is_plain():
+            _native.tile.normalize(
+                values.mantissas, self.scales.floats(), columns.scales.floats(), _NEAR_ONE
+            )
+            return values
+        mantissas, exponents = values.split()
+        row_mantissas, row_exponents = self.scales.split()
+        column_mantissas, column_exponents = columns.scales.split()
+        mantissas *= np.multiply.outer(row_mantissas, column_mantissas)
+        exponents += np.add.outer(row_exponents, column_exponents)
+        ones = abs(Values(mantissas, exponents).floats() - 1) < _NEAR_ONE
+        mantissas[ones], exponents[ones] = 1, 0
+        return Values(mantissas, exponents)
+
+    def diagonal(self, stop: bytearray) -> Values:
+        return Values(np.sign(self.scales.mantissas))
+
+    def _is_plain(self) -> bool:
+        return abs(self.scales.split()[1]).max() <= _PLAIN_SCALE_BITS

@@ -1,0 +1,120 @@
+"""Runs jobs on threads, with a progress bar, and stops them all on an error or Ctrl-C.
+
+The calling thread only waits, so it is always free to take a signal. The threads live for one
+call, which makes a later fork safe.
+"""
+
+import os
+import sys
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack
+from functools import cache
+from numbers import Integral
+from typing import Any, TypeVar
+
+import joblib
+
+from .. import _checks
+
+_Job = TypeVar("_Job")
+_Result = TypeVar("_Result")
+
+_TOO_SHORT_FOR_THREADS = 1e6  # ns
+_SECONDS_BEFORE_BAR = 2.0
+
+
+class Workers:
+    def __init__(self, n_jobs: int | None = None, progress: bool | None = None) -> None:
+        self.threads = thread_count(n_jobs)
+        self.progress = None if progress is None else _checks.flag("progress", progress)
+
+    def map(
+        self,
+        work: Callable[[_Job, bytearray], _Result],
+        jobs: Sequence[_Job],
+        costs: Sequence[float],
+        title: str,
+    ) -> list[_Result]:
+        """``work(job, stop)`` for every job. ``costs`` are estimates in ns."""
+        stop = bytearray(1)
+        total = sum(costs)
+        if not jobs or (total < _TOO_SHORT_FOR_THREADS and not self.progress):
+            return [work(job, stop) for job in jobs]
+
+        waiting = deque(sorted(range(len(jobs)), key=lambda number: -costs[number]))
+        results: dict[int, _Result] = {}
+        errors: list[BaseException] = []
+        done = [0.0] * min(self.threads, len(jobs))
+
+        def drain(thread: int) -> None:
+            while not stop[0]:
+                try:
+                    number = waiting.popleft()
+                except IndexError:
+                    return
+                try:
+                    results[number] = work(jobs[number], stop)
+                except BaseException as error:
+                    errors.append(error)
+                    stop[0] = 1
+                done[thread] += costs[number]
+
+        with ThreadPoolExecutor(len(done), "structkern") as pool:
+            try:
+                running = [pool.submit(drain, thread) for thread in range(len(done))]
+                self._watch(running, lambda: min(1, sum(done) / total), title)
+            finally:
+                stop[0] = 1
+        if errors:
+            raise errors[0]  # later ones may only be the effect of stopping
+        return [results[number] for number in range(len(jobs))]
+
+    def _watch(self, running: list[Any], share_done: Callable[[], float], title: str) -> None:
+        delay = {None: _SECONDS_BEFORE_BAR, True: 0.0, False: float("inf")}[self.progress]
+        shown_from = time.monotonic() + delay
+        with ExitStack() as stack:
+            bar = None
+            while running:
+                if bar is None and time.monotonic() >= shown_from:
+                    bar = stack.enter_context(_bar(title, share_done(), bool(self.progress)))
+                running = list(wait(running, timeout=0.1).not_done)
+                if bar is not None:
+                    bar.update(share_done() - bar.n)
+
+
+def _bar(title: str, share_done: float, forced: bool) -> Any:
+    from tqdm.auto import tqdm  # slow to import, and short calls show no bar
+
+    in_notebook = "ipykernel" in sys.modules
+    return tqdm(
+        desc=title,
+        total=1.0,
+        initial=share_done,
+        miniters=0,
+        leave=False,
+        disable=False if forced or in_notebook else None,  # None: on a terminal
+        bar_format="{desc} {percentage:3.0f}%|{bar}| {remaining} left",
+    )
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """As in joblib, -1 is every core and -2 all but one."""
+    if n_jobs is None:
+        backend, _ = joblib.parallel.get_active_backend()
+        if not backend.nesting_level:
+            return _cores(os.getpid())
+        # joblib tells each of its worker processes its share of the cores in this variable.
+        share = os.environ.get("OMP_NUM_THREADS", "")
+        return max(1, int(share)) if share.isdecimal() else 1
+    if isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise ValueError(f"n_jobs must be None or an integer other than 0, not {n_jobs!r}")
+    return int(n_jobs) if n_jobs > 0 else max(1, _cores(os.getpid()) + 1 + int(n_jobs))
+
+
+@cache
+def _cores(process: int) -> int:
+    """Read once per process, since it takes longer than a small Gram matrix."""
+    return joblib.cpu_count()

@@ -1,0 +1,1 @@
+"""What users hand in, and the flat arrays that it becomes."""

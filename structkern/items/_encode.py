@@ -1,0 +1,189 @@
+"""Strings, trees and sets as flat arrays of integer codes.
+
+Each encoder takes all the collections of one call, so that they share their codes.
+"""
+
+from array import array
+from collections.abc import Collection, Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .._errors import ItemError
+from .._typing import Codes
+from . import _brackets, _graphs, _node
+from ._collection import Items, is_foreign, is_text, is_tree_object, wrong_item
+from ._ragged import Ragged, Vocabulary
+from ._tree import Tree, label_text
+
+MOST_SYMBOLS = 10_000_000
+MOST_NODES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Forest:
+    """Trees in pre-order: each node's label code, and its number of children."""
+
+    labels: Ragged
+    arities: Codes
+
+
+class _Coder:
+    """Collects the codes of one item after another."""
+
+    def __init__(self) -> None:
+        self.vocabulary = Vocabulary()
+        self.codes = array("i")
+        self.lengths: list[int] = []
+
+    def add(self, tokens: Collection[Hashable]) -> None:
+        self.codes.fromlist(list(map(self.vocabulary.__getitem__, tokens)))
+        self.lengths.append(len(tokens))
+
+    def ragged(self) -> Ragged:
+        return Ragged.from_lengths(np.frombuffer(self.codes, np.int32), self.lengths)
+
+
+def encode_strings(collections: Sequence[Items]) -> Ragged:
+    coder = _Coder()
+    for items in collections:
+        _refuse_single_column(items)
+        items.map(lambda item: coder.add(_symbols(item)))
+    return coder.ragged()
+
+
+def encode_trees(collections: Sequence[Items]) -> Forest:
+    coder = _Coder()
+    all_arities = array("i")
+
+    def add(item: object) -> None:
+        labels, arities = flatten_tree(item)
+        coder.add(labels)
+        all_arities.fromlist(arities)
+
+    for items in collections:
+        _refuse_single_column(items)
+        items.map(add)
+    return Forest(coder.ragged(), np.frombuffer(all_arities, np.int32))
+
+
+def encode_sets(collections: Sequence[Items]) -> Ragged:
+    """The distinct elements of each set. Those of an indicator matrix are its column numbers."""
+    matrices = [items for items in collections if items.is_numeric_table]
+    if len(widths := {items.data.shape[1] for items in matrices}) > 1:
+        raise ValueError(f"the indicator matrices differ in width: {sorted(widths)} columns")
+    coder = _Coder()
+    for items in collections:
+        if items.is_numeric_table:
+            rows = _indicated_columns(items)
+            columns, inverse = np.unique(rows.indices, return_inverse=True)
+            codes = np.array([coder.vocabulary[column] for column in columns.tolist()], np.int32)
+            coder.codes.frombytes(codes[inverse].tobytes())
+            coder.lengths += np.diff(rows.indptr).tolist()
+        else:
+            _refuse_single_column(items)
+            items.map(lambda item: coder.add(_elements(item)))
+    return coder.ragged()
+
+
+def flatten_tree(item: Any) -> tuple[list[str], list[int]]:
+    """The labels and arities, in pre-order, of a tree in any of the accepted forms."""
+    if isinstance(item, Tree):
+        _check_size(item.size, MOST_NODES, "nodes")
+        return _node.flatten(item)
+    if isinstance(item, str):
+        labels, arities = _brackets.parse(item, MOST_NODES)
+        _check_size(len(labels), MOST_NODES, "nodes")
+        return labels, arities
+    if is_foreign(item, "networkx", "Graph"):
+        _check_size(len(item), MOST_NODES, "nodes")
+        labels, arities = _graphs.flatten(item, None, "label")
+    elif is_foreign(item, "nltk.tree", "Tree"):
+        labels, arities = _flatten_nltk(item)
+    else:
+        raise wrong_item(item, "a Tree, bracketed text, a networkx DiGraph or an nltk Tree")
+    return list(map(label_text, labels)), arities
+
+
+def is_bracketed(item: object) -> bool:
+    if not isinstance(item, str):
+        return False
+    try:
+        _brackets.parse(item, MOST_NODES)
+    except ValueError:
+        return False
+    return True
+
+
+def _flatten_nltk(root: Any) -> tuple[list[Any], list[int]]:
+    if root.label() == "" and len(root) == 1 and is_tree_object(root[0]):
+        root = root[0]  # the unlabelled outer bracket, which bracketed text drops too
+    labels: list[Any] = []
+    arities: list[int] = []
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        inner = is_foreign(node, "nltk.tree", "Tree")
+        labels.append(node.label() if inner else node)
+        arities.append(len(node) if inner else 0)
+        if inner:
+            pending.extend(reversed(node))
+        _check_size(len(labels), MOST_NODES, "nodes")
+    return labels, arities
+
+
+def _symbols(item: Any) -> Collection[Hashable]:
+    if isinstance(item, bytes | bytearray):
+        item = item.decode("latin-1")  # a byte is the code point of the same number
+    elif is_text(item):
+        item = str(item)
+    elif isinstance(item, np.ndarray) and item.ndim == 1:
+        item = item.tolist()
+    elif not isinstance(item, list | tuple) or is_tree_object(item):
+        raise wrong_item(item, "a str, bytes, or a list or tuple of tokens")
+    _check_size(len(item), MOST_SYMBOLS, "symbols")
+    return item
+
+
+def _elements(item: Any) -> Collection[Hashable]:
+    if not isinstance(item, set | frozenset):
+        if is_text(item):
+            raise ItemError(
+                "a string is not a set; use set(text) for its characters "
+                "or text.split() for its words"
+            )
+        if not isinstance(item, Collection):
+            raise wrong_item(item, "a collection of hashable elements")
+        if isinstance(item, range):  # the one collection that can be vast at no cost
+            _check_size(len(item), MOST_SYMBOLS, "elements")
+        item = set(item.tolist() if isinstance(item, np.ndarray) else item)
+    _check_size(len(item), MOST_SYMBOLS, "elements")
+    return item
+
+
+def _indicated_columns(items: Items) -> Any:
+    rows = sparse.csr_array(items.data, dtype=np.float64, copy=True)
+    rows.sum_duplicates()
+    rows.eliminate_zeros()
+    for entry in np.flatnonzero(rows.data != 1)[:1]:
+        row = int(np.searchsorted(rows.indptr, entry, side="right")) - 1
+        raise ValueError(
+            f"{items.where(row)}: an indicator matrix holds only 0 and 1, "
+            f"but column {rows.indices[entry]} holds {rows.data[entry]:g}"
+        )
+    _check_size(np.diff(rows.indptr).max(initial=0), MOST_SYMBOLS, "elements")
+    return rows
+
+
+def _refuse_single_column(items: Items) -> None:
+    if items.is_table and items.data.shape[1] == 1 and not items.is_numeric_table:
+        raise ItemError(
+            f"{items.name} is a table, so each item is a row of one cell; pass the column itself"
+        )
+
+
+def _check_size(size: int, limit: int, parts: str) -> None:
+    if size > limit:
+        raise ValueError(f"it has more than {limit:,} {parts}, the limit for one item")

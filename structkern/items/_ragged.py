@@ -1,0 +1,52 @@
+"""Items of different lengths in one flat array."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._typing import Codes, Indices, Selection
+
+
+@dataclass(frozen=True)
+class Ragged:
+    """Item ``i`` is ``values[offsets[i]:offsets[i + 1]]``."""
+
+    values: Codes
+    offsets: Indices
+
+    @classmethod
+    def from_lengths(cls, values: Codes, lengths: Sequence[int] | Indices) -> "Ragged":
+        offsets = np.zeros(len(lengths) + 1, np.intp)
+        offsets[1:] = np.cumsum(lengths)
+        return cls(values, offsets)
+
+    @property
+    def lengths(self) -> Indices:
+        return np.diff(self.offsets)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def item(self, position: int) -> Codes:
+        return self.values[self.offsets[position] : self.offsets[position + 1]]
+
+    def __getitem__(self, selection: Selection) -> "Ragged":
+        if isinstance(selection, slice):
+            start, stop, _ = selection.indices(len(self))
+            offsets = self.offsets[start : stop + 1]
+            return Ragged(self.values[offsets[0] : offsets[-1]], offsets - offsets[0])
+        pieces = [self.item(position) for position in selection.tolist()]
+        return Ragged.from_lengths(
+            np.concatenate([self.values[:0], *pieces]), [len(piece) for piece in pieces]
+        )
+
+
+class Vocabulary(dict[Hashable, int]):
+    """Numbers tokens 0, 1, ... in the order in which they are looked up."""
+
+    def __missing__(self, token: Hashable) -> int:
+        if token != token:
+            raise ValueError("it holds NaN, which equals nothing, not even itself")
+        self[token] = code = len(self)
+        return code

@@ -1,0 +1,110 @@
+"""The ``Tree`` class."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from typing import Any, Self
+
+from . import _brackets, _graphs, _newick, _node
+
+
+class Tree(_node.Node):
+    """An immutable, hashable, ordered tree of any depth.
+
+    ``label`` is text; anything else but ``None`` is converted with ``str``. A child that is a
+    ``str`` stands for a leaf. ``size`` is the number of nodes.
+
+    >>> str(Tree("NP", [Tree("D", ["a"]), Tree("N", ["cat"])]))
+    '(NP (D a) (N cat))'
+    """
+
+    __slots__ = ()
+    __module__ = "structkern"  # pickles name the public path
+
+    def __new__(cls, label: Hashable, children: Iterable["Tree | str"] = ()) -> Self:
+        if isinstance(children, str | Tree):
+            raise TypeError("children must be a list of trees; write [child] for a single one")
+        nodes: list[Any] = [cls(child) if isinstance(child, str) else child for child in children]
+        for position, child in enumerate(nodes):
+            if not isinstance(child, Tree):
+                raise TypeError(
+                    f"child {position} must be a Tree or a str, not {type(child).__name__}"
+                )
+        return _node.join(cls, label_text(label), tuple(nodes))
+
+    @classmethod
+    def from_bracketed(cls, text: str) -> Self:
+        """Parse ``(NP (D a) (N cat))``. An unlabelled outer bracket is dropped."""
+        return cls._from_flat(*_brackets.parse(_require_text(text)))
+
+    @classmethod
+    def from_newick(cls, text: str) -> Self:
+        """Parse ``((a,b)c,d);``. Unnamed nodes get the empty label; branch lengths are dropped."""
+        return cls._from_flat(*_newick.parse(_require_text(text)))
+
+    @classmethod
+    def from_networkx(cls, graph: Any, root: Hashable | None = None, label: str = "label") -> Self:
+        """Convert a graph, with children in the order in which their edges were added.
+
+        Labels come from the node attribute ``label`` or, if no node has it, from the node keys.
+        An undirected graph needs ``root``.
+        """
+        labels, arities = _graphs.flatten(graph, root, label)
+        return cls._from_flat(list(map(label_text, labels)), arities)
+
+    def to_networkx(self) -> Any:
+        """A ``DiGraph`` with nodes 0, 1, ... in pre-order, each with a ``label`` attribute."""
+        return _graphs.unflatten(*_node.flatten(self))
+
+    def canonical(self) -> Self:
+        """This tree with children sorted, so that trees which differ only in order are equal."""
+        nodes = [self]
+        for node in nodes:
+            nodes.extend(node.children)
+        by_size = defaultdict(list)
+        for node in nodes:
+            by_size[node.size].append(node)
+
+        # Ranking the distinct subtrees from the smallest up keeps every comparison shallow.
+        ranked: list[Self] = []
+        rank_of: dict[int, int] = {}
+        for size in sorted(by_size):
+            alike = defaultdict(list)
+            for node in by_size[size]:
+                children = sorted((child.label, rank_of[id(child)]) for child in node.children)
+                alike[node.label, tuple(children)].append(id(node))
+            for (label, ordered), members in sorted(alike.items()):
+                rank_of.update(dict.fromkeys(members, len(ranked)))
+                subtrees = tuple(ranked[rank] for _, rank in ordered)
+                ranked.append(_node.join(type(self), label, subtrees))
+        return ranked[-1]
+
+    def __str__(self) -> str:
+        return _brackets.write(*_node.flatten(self))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}.from_bracketed({str(self)!r})"
+
+    def __reduce__(self) -> tuple[Any, tuple[str]]:
+        return type(self).from_bracketed, (str(self),)
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    @classmethod
+    def _from_flat(cls, labels: list[str], arities: list[int]) -> Self:
+        return _node.unflatten(cls, labels, arities)
+
+
+def label_text(label: object) -> str:
+    if label is None or label != label or isinstance(label, Tree):
+        raise TypeError(f"a node's label must be text or a number, not {label!r:.40}")
+    return str(label)
+
+
+def _require_text(text: object) -> str:
+    if not isinstance(text, str):
+        raise TypeError(f"expected a str, got {type(text).__name__}")
+    return text

@@ -1,0 +1,1 @@
+"""The kernels: each holds its parameters, and turns items into a `Batch`."""

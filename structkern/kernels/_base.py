@@ -1,0 +1,121 @@
+"""What every kernel can do."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+from sklearn.base import BaseEstimator, clone
+
+from .. import _checks
+from .._typing import Floats
+from ..gram._assemble import assemble, overflow, self_values
+from ..gram._batch import Batch
+from ..gram._memory import require_room
+from ..gram._normalize import NormalizedBatch
+from ..gram._workers import Workers
+from ..items._collection import Items
+
+
+class Kernel(BaseEstimator, ABC):
+    """The base of all kernels. A kernel holds parameters and nothing else.
+
+    Subclassing it is not part of the public interface.
+    """
+
+    normalize: bool
+
+    def __call__(
+        self,
+        X: Iterable[Any],
+        Y: Iterable[Any] | None = None,
+        *,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+        dtype: DTypeLike = np.float64,
+    ) -> NDArray[Any]:
+        """The Gram matrix, ``len(X)`` × ``len(Y)``. Without ``Y`` it is exactly symmetric.
+
+        ``n_jobs=None`` uses every core. ``progress=None`` shows a bar on a terminal or in a
+        notebook after two seconds. ``dtype`` is float64 or float32; the work is done in float64.
+        """
+        return self._gram(*_sides(X, Y), Workers(n_jobs, progress), dtype)
+
+    def log_gram(
+        self,
+        X: Iterable[Any],
+        Y: Iterable[Any] | None = None,
+        *,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+        dtype: DTypeLike = np.float64,
+    ) -> NDArray[Any]:
+        """The natural logarithms of the Gram matrix: finite wherever the value is positive."""
+        return self._gram(*_sides(X, Y), Workers(n_jobs, progress), dtype, log=True)
+
+    def pair(self, x: Any, z: Any) -> float:
+        """The value of one pair of items."""
+        return float(self._gram(Items.lone(x, "x"), Items.lone(z, "z"), Workers())[0, 0])
+
+    def diag(
+        self, X: Iterable[Any], *, n_jobs: int | None = None, progress: bool | None = None
+    ) -> Floats:
+        """The value of each item with itself."""
+        items, workers = Items.of(X), Workers(n_jobs, progress)
+        values = self_values(self._batch([items], workers), workers).floats()
+        for position in np.flatnonzero(~np.isfinite(values))[:1]:
+            raise overflow(f"{items.where(position)} with itself", values.dtype)
+        return values
+
+    def calibrate(self, X: Iterable[Any], *, n_jobs: int | None = None) -> Self:
+        """A copy with each ``"auto"`` replaced by a number that suits the items of ``X``."""
+        return self._calibrated(Items.of(X), Workers(n_jobs))
+
+    def __eq__(self, other: object) -> bool:
+        if type(other) is not type(self):
+            return NotImplemented
+        return self.get_params(deep=False) == other.get_params(deep=False)
+
+    __hash__ = None  # type: ignore[assignment]  # set_params changes what a kernel equals
+
+    @abstractmethod
+    def _encode(self, collections: Sequence[Items], workers: Workers) -> Batch:
+        """Check the parameters, and make one unnormalised batch of all these items."""
+
+    def _calibrated(self, items: Items, workers: Workers) -> Self:
+        return clone(self)
+
+    def _batch(self, collections: Sequence[Items], workers: Workers) -> Batch:
+        normalize = _checks.flag("normalize", self.normalize)
+        batch = self._encode(collections, workers)
+        return NormalizedBatch.of(batch, workers) if normalize else batch
+
+    def _gram(
+        self,
+        X: Items,
+        Y: Items | None,
+        workers: Workers,
+        dtype: DTypeLike = np.float64,
+        log: bool = False,
+    ) -> NDArray[Any]:
+        if np.dtype(dtype) not in (np.float64, np.float32):
+            raise ValueError(f"dtype must be float64 or float32, not {np.dtype(dtype)}")
+        other = X if Y is None else Y
+        require_room(len(X), len(other), dtype)
+        batch = self._batch([X] if Y is None else [X, Y], workers)
+        out = np.empty((len(X), len(other)), dtype)
+        assemble(
+            batch[: len(X)],
+            None if Y is None else batch[len(X) :],
+            out,
+            workers,
+            lambda row, column: f"{X.where(row)} and {other.where(column)}",
+            log,
+        )
+        return out
+
+
+def _sides(X: Iterable[Any], Y: Iterable[Any] | None) -> tuple[Items, Items | None]:
+    # scikit-learn's SVC asks for kernel(X, X).
+    return Items.of(X), None if Y is None or Y is X else Items.of(Y, "Y")

@@ -1,0 +1,107 @@
+"""The all-subset kernel."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
+
+import numpy as np
+from sklearn.base import clone
+
+from .. import _checks, _native
+from .._typing import Floats, Selection
+from ..gram._batch import Batch
+from ..gram._normalize import NormalizedBatch
+from ..gram._values import Values
+from ..gram._workers import Workers
+from ..items._collection import Items
+from ..items._encode import encode_sets
+from ..items._ragged import Ragged
+from . import _auto
+from ._base import Kernel
+
+
+class AllSubsetKernel(Kernel):
+    """k(A, B) = base^|A ∩ B|, which at base 2 counts the common subsets.
+
+    An item is any collection of hashables except a ``str``. A 2-D array or a sparse matrix is an
+    indicator matrix with one set per row. ``base`` is at least 1, or ``"auto"`` until `calibrate`
+    has chosen one.
+
+    >>> AllSubsetKernel().pair({"a", "b", "c"}, {"b", "c", "d"})
+    4.0
+    """
+
+    def __init__(self, base: float | Literal["auto"] = 2.0, *, normalize: bool = False) -> None:
+        self.base = base
+        self.normalize = normalize
+
+    def count(self, x: Any, z: Any) -> int:
+        """The exact number of common subsets, whatever the parameters are."""
+        sets = encode_sets([Items.lone(x, "x"), Items.lone(z, "z")])
+        return 1 << len(np.intersect1d(sets.item(0), sets.item(1), assume_unique=True))
+
+    def _encode(self, collections: Sequence[Items], workers: Workers) -> Batch:
+        base = _checks.real("base", _auto.refuse_auto("base", self.base), at_least=1)
+        return _SubsetBatch.of(encode_sets(collections), base)
+
+    def _calibrated(self, items: Items, workers: Workers) -> Self:
+        if not _auto.is_auto(self.base):
+            return clone(self)
+        batch = _SubsetBatch.of(encode_sets([items]), 2.0)
+        sample = batch[_auto.sample(batch, lambda at: np.sort(batch.sets.item(at)).tobytes())]
+        if len(sample) < 2:
+            return clone(self).set_params(base=2.0)
+        # The normalised value is base^(-|A △ B| / 2), so its logarithm is linear in log(base).
+        at_base_2 = _auto.median_log_value(NormalizedBatch.of(sample, workers), workers)
+        base = 2 ** (math.log(_auto.TARGET_SIMILARITY) / at_base_2)
+        return clone(self).set_params(base=round(1 + _auto.rounded(base - 1), 14))
+
+
+@dataclass(frozen=True)
+class _SubsetBatch(Batch):
+    sets: Ragged
+    powers: Values  # base^0, base^1, ... up to the size of the largest set
+
+    @classmethod
+    def of(cls, sets: Ragged, base: float) -> Self:
+        return cls(sets, _powers(base, int(sets.lengths.max(initial=0)) + 1))
+
+    def __len__(self) -> int:
+        return len(self.sets)
+
+    def __getitem__(self, selection: Selection) -> Self:
+        return replace(self, sets=self.sets[selection])
+
+    def sizes(self) -> Floats:
+        return np.sqrt(3 + self.sets.lengths / 50)
+
+    def block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
+        most_shared = min(self.sets.lengths.max(), columns.sets.lengths.max())
+        powers = self.powers[: most_shared + 1]
+        table = powers.floats()
+        plain = table[-1] < math.inf
+        if not plain:
+            table = np.arange(most_shared + 1.0)
+        values = self.blank(columns, triangle)
+        _native.subset.block(self.sets, columns.sets, table, triangle, values, stop)
+        return Values(values) if plain or stop[0] else powers[values.astype(np.intp)]
+
+    def diagonal(self, stop: bytearray) -> Values:
+        return self.powers[self.sets.lengths]
+
+
+def _powers(base: float, count: int) -> Values:
+    """base^n = base^(n mod stride) · (base^stride)^(n div stride), with few roundings."""
+    stride = min(count, max(1, int(1000 / max(math.log2(base), 1e-9))))
+    low_mantissas, low_exponents = np.frexp(np.power(base, np.arange(stride)))
+    factor, shift = math.frexp(base**stride)
+    high = [(1.0, 0)]
+    for _ in range((count - 1) // stride):
+        mantissa, exponent = math.frexp(high[-1][0] * factor)
+        high.append((mantissa, high[-1][1] + shift + exponent))
+    high_mantissas, high_exponents = np.array(high).T
+    return Values(
+        np.multiply.outer(high_mantissas, low_mantissas).ravel()[:count],
+        np.add.outer(high_exponents, low_exponents).ravel()[:count],
+    )

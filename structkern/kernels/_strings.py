@@ -1,0 +1,114 @@
+"""The all-subsequence kernel."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import accumulate
+from typing import Any, Literal, Self
+
+import numpy as np
+from scipy.optimize import brentq
+from sklearn.base import clone
+
+from .. import _checks, _native
+from .._typing import Floats, Selection
+from ..gram._batch import Batch
+from ..gram._normalize import NormalizedBatch
+from ..gram._values import Values
+from ..gram._workers import Workers
+from ..items._collection import Items
+from ..items._encode import encode_strings
+from ..items._ragged import Ragged
+from . import _auto
+from ._base import Kernel
+
+_LOWEST_AUTO_DECAY, _HIGHEST_AUTO_DECAY = 1e-12, 10.0
+
+
+class AllSubsequenceKernel(Kernel):
+    """k(s, t) = Σ over all strings u of decay^|u| · occ(u, s) · occ(u, t).
+
+    occ counts the occurrences of u as a subsequence, and u may be empty. An item is a ``str``,
+    ``bytes``, a Biopython ``Seq``, or a list or tuple of hashable tokens. ``decay`` is any
+    positive number, or ``"auto"`` until `calibrate` has chosen one.
+
+    >>> AllSubsequenceKernel().pair("cat", "car")
+    4.0
+    """
+
+    def __init__(self, decay: float | Literal["auto"] = 1.0, *, normalize: bool = False) -> None:
+        self.decay = decay
+        self.normalize = normalize
+
+    def count(self, x: Any, z: Any) -> int:
+        """The exact number of pairs of equal subsequences, whatever the parameters are."""
+        strings = encode_strings([Items.lone(x, "x"), Items.lone(z, "z")])
+        shorter, longer = sorted((strings.item(0), strings.item(1)), key=len)
+        # ending[j] counts the pairs whose last symbol is shorter[j]. A further symbol of the
+        # longer string extends, at each j that it matches, every pair that ends before j.
+        ending = [0] * len(shorter)
+        for symbol in longer.tolist():
+            before = list(accumulate(ending, initial=1))
+            for j in np.flatnonzero(shorter == symbol).tolist():
+                ending[j] += before[j]
+        return 1 + sum(ending)
+
+    def _encode(self, collections: Sequence[Items], workers: Workers) -> Batch:
+        decay = _checks.real("decay", _auto.refuse_auto("decay", self.decay), above=0)
+        return _SubsequenceBatch(encode_strings(collections), decay)
+
+    def _calibrated(self, items: Items, workers: Workers) -> Self:
+        if not _auto.is_auto(self.decay):
+            return clone(self)
+        batch = _SubsequenceBatch(encode_strings([items]), 1.0)
+        sample = batch[_auto.sample(batch, lambda at: batch.strings.item(at).tobytes())]
+        return clone(self).set_params(decay=_auto_decay(sample, workers))
+
+
+@dataclass(frozen=True)
+class _SubsequenceBatch(Batch):
+    strings: Ragged
+    decay: float
+
+    def __len__(self) -> int:
+        return len(self.strings)
+
+    def __getitem__(self, selection: Selection) -> Self:
+        return replace(self, strings=self.strings[selection])
+
+    def sizes(self) -> Floats:
+        return 0.28 * (self.strings.lengths + 8)
+
+    def block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
+        if len(columns) < min(len(self), 8):  # it is the columns that fill the lanes
+            return columns.block(self, triangle, stop).transposed()
+        mantissas, exponents = self.blank(columns, triangle), self.blank(columns, triangle)
+        _native.subsequence.block(
+            self.strings, columns.strings, self.decay, triangle, mantissas, exponents, stop
+        )
+        return Values.of(mantissas, exponents)
+
+    def diagonal(self, stop: bytearray) -> Values:
+        mantissas, exponents = np.zeros((2, len(self)))
+        _native.subsequence.diagonal(self.strings, self.decay, mantissas, exponents, stop)
+        return Values(mantissas, exponents)
+
+
+def _auto_decay(sample: _SubsequenceBatch, workers: Workers) -> float:
+    if len(sample) < 2:
+        return 1.0
+
+    # log(-log similarity) is nearly linear in log(decay), so few evaluations find the root.
+    @cache
+    def excess(log_decay: float) -> float:
+        batch = NormalizedBatch.of(replace(sample, decay=math.exp(log_decay)), workers)
+        distance = max(-_auto.median_log_value(batch, workers), 1e-15)
+        return math.log(distance / -math.log(_auto.TARGET_SIMILARITY))
+
+    lowest, highest = math.log(_LOWEST_AUTO_DECAY), math.log(_HIGHEST_AUTO_DECAY)
+    if excess(highest) <= 0:
+        return _HIGHEST_AUTO_DECAY
+    if excess(lowest) >= 0:
+        return _LOWEST_AUTO_DECAY
+    return _auto.rounded(math.exp(brentq(excess, lowest, highest, xtol=2e-3)))
