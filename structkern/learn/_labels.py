@@ -1,0 +1,62 @@
+"""Checks of the ``y`` of a fit."""
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import column_or_1d
+
+from .._errors import ItemError
+from ..items._collection import Items, is_tree_object
+
+_SWAPPED = "the items and the labels seem to be swapped; call fit(items, labels)"
+
+
+def one_per_item(y: Any, items: Items) -> NDArray[Any]:
+    if y is None:
+        raise ValueError("fit requires y to be passed, but the target y is None")
+    if isinstance(y, Iterator):
+        y = list(y)
+    if _are_swapped(items, y):
+        raise ItemError(_SWAPPED)
+    if isinstance(y, list | tuple):  # NumPy would make the text "nan" of a NaN among strings
+        _refuse_missing(y)
+    y = column_or_1d(y, warn=True)
+    if y.dtype.kind in "fO":
+        _refuse_missing(y.tolist())
+    if len(y) != len(items):
+        raise ValueError(
+            f"inconsistent numbers of samples: X holds {len(items)} items, and y {len(y)} labels"
+        )
+    return y
+
+
+def class_labels(y: Any, items: Items) -> NDArray[Any]:
+    y = one_per_item(y, items)
+    check_classification_targets(y)
+    return y
+
+
+def _refuse_missing(labels: Collection[Any]) -> None:
+    for position, label in enumerate(labels):
+        if label is None or (isinstance(label, float | np.floating) and not np.isfinite(label)):
+            raise ValueError(f"y[{position}] is {label}; labels cannot be None, NaN or infinity")
+
+
+def _are_swapped(items: Items, y: Any) -> bool:
+    if items.is_table or not isinstance(y, Collection):
+        return False
+    if not all(isinstance(item, str | int | float | np.generic) for item in items):
+        return False
+    labels = list(y)
+    if any(is_tree_object(label) or isinstance(label, set | frozenset) for label in labels):
+        return True
+    if any(isinstance(label, list | tuple) and len(label) > 1 for label in labels):
+        return True
+    if not all(isinstance(label, str | bytes) for label in labels):
+        return False
+    # Nearly every item in a class of its own, while the items themselves keep repeating.
+    classes = len(set(labels))
+    return classes > len(labels) / 2 and len(set(items)) <= classes / 2

@@ -1,0 +1,69 @@
+"""Checks of the Gram matrix that a model is about to be trained on."""
+
+import warnings
+
+import numpy as np
+
+from .. import _native
+from .._errors import GramWarning
+from .._typing import Floats
+from ..gram._workers import Workers
+
+_SYMMETRY_TOLERANCE = 1e-6  # of the largest entry
+_BAND = 256
+_NEGLIGIBLE_SIMILARITY = 0.01
+_WIDEST_SPAN = 1e12
+
+
+def require_symmetric(gram: Floats, workers: Workers) -> None:
+    """Refuse a square matrix that is not finite and symmetric."""
+    bands = [(first, min(first + _BAND, len(gram))) for first in range(0, len(gram), _BAND)]
+    asymmetry = _native.tile.asymmetry
+    gap, largest = np.max(
+        workers.map(
+            lambda band, stop: asymmetry(gram, *band),
+            bands,
+            [(end - first) * end for first, end in bands],
+            "Checking",
+        ),
+        axis=0,
+    )
+    if gap == np.inf and not np.isfinite(gram).all():
+        row, column = np.unravel_index(np.argmin(np.isfinite(gram)), gram.shape)
+        raise ValueError(
+            f"the Gram matrix must be finite, without NaN or infinity, "
+            f"but entry [{row}, {column}] is {gram[row, column]}"
+        )
+    if gap > _SYMMETRY_TOLERANCE * largest:
+        raise ValueError(
+            f"the Gram matrix must be symmetric, but it differs from its transpose by {gap:.3g}, "
+            f"and its largest entry is {largest:.3g}"
+        )
+
+
+def warn_if_unlearnable(gram: Floats) -> None:
+    positive = np.flatnonzero(gram.diagonal() > 0)
+    if len(positive) < 2:
+        return
+    roots = np.sqrt(gram.diagonal()[positive])
+    if roots.max() > np.sqrt(_WIDEST_SPAN) * np.quantile(roots, 0.25, method="lower"):
+        warnings.warn(
+            f"the self-values run from {roots.min() ** 2:.1e} to {roots.max() ** 2:.1e}, too many "
+            'orders of magnitude to solve well; use normalize=True, or kernel="auto"',
+            GramWarning,
+            stacklevel=4,
+        )
+        return
+
+    sample = np.unique(np.linspace(0, len(positive) - 1, 32).astype(np.intp))
+    similarities = abs(gram[positive[sample]][:, positive]) / roots / roots[sample, None]
+    similarities[np.arange(len(sample)), sample] = 0
+    nearest = np.median(similarities.max(axis=1))
+    if nearest < _NEGLIGIBLE_SIMILARITY:
+        warnings.warn(
+            f"the Gram matrix is nearly diagonal: a typical item's nearest neighbour has a "
+            f"similarity of {nearest:.1e}, so little can be learnt; set the kernel's decay or "
+            'base to "auto", with normalize=True',
+            GramWarning,
+            stacklevel=4,
+        )
