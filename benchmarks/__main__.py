@@ -1,0 +1,41 @@
+"""Prints the speed table, and exits with 1 if a floor is missed."""
+
+import argparse
+import sys
+
+from threadpoolctl import threadpool_limits
+
+from structkern import _native
+
+from . import kernels, learning
+from .harness import DATA
+
+GROUPS = {
+    group.__name__: group
+    for group in (
+        kernels.strings,
+        kernels.genomes,
+        kernels.trees,
+        kernels.sets,
+        learning.solver,
+        kernels.threads,
+    )
+}
+
+parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+parser.add_argument("groups", nargs="*", help=f"any of {', '.join(GROUPS)}; all by default")
+chosen = parser.parse_args().groups or GROUPS
+if unknown := set(chosen) - set(GROUPS):
+    parser.error(f"no such group: {', '.join(unknown)}")
+if not DATA.is_dir():
+    parser.error(f"no data in {DATA}; set STRUCTKERN_DATA (see docs/speed.md)")
+
+print(f"Instruction set: {_native.instruction_set()}\n")
+print("| Work | structkern | Against | Ratio | Floor | Aim |\n|---|---|---|---|---|---|")
+missed = False
+with threadpool_limits(1):
+    for name in chosen:
+        for row in GROUPS[name]():
+            print(row, flush=True)
+            missed |= row.ratio < row.floor
+sys.exit(1 if missed else 0)

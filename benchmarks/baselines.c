@@ -1,0 +1,81 @@
+/* The plain methods that structkern is measured against: one pair at a time, no SIMD by hand.
+   Each fills the lower triangle of a count x count matrix. */
+#include <stdint.h>
+#include <stdlib.h>
+
+/* P += decay [s_i = t_j] K[i-1][j-1];  K[i][j] = K[i-1][j] + P. One row of memory, no branch. */
+static double all_subsequence(const uint8_t *s, int64_t n, const uint8_t *t, int64_t m,
+                              double decay, double *restrict row) {
+    const double weights[2] = {0, decay};
+    for (int64_t j = 0; j <= m; j++) row[j] = 1;
+    for (int64_t i = 0; i < n; i++) {
+        const uint8_t symbol = s[i];
+        double sum = 0, diagonal = 1;
+        for (int64_t j = 1; j <= m; j++) {
+            sum += weights[symbol == t[j - 1]] * diagonal;
+            diagonal = row[j];
+            row[j] = diagonal + sum;
+        }
+    }
+    return row[m];
+}
+
+void scalar_dp(const uint8_t *text, const int64_t *offsets, int64_t count, double decay,
+               double *out) {
+    double *row = malloc((offsets[count] + 1) * sizeof *row);
+    for (int64_t a = 0; a < count; a++)
+        for (int64_t b = 0; b <= a; b++)
+            out[a * count + b] = all_subsequence(text + offsets[a], offsets[a + 1] - offsets[a],
+                                                 text + offsets[b], offsets[b + 1] - offsets[b],
+                                                 decay, row);
+    free(row);
+}
+
+/* A tree is its inner nodes, sorted by production. A child is a place in it, or -1 for a leaf. */
+typedef struct { int32_t production, arity, first_child; } Node;
+typedef struct { double value; int64_t pair; } Memo;
+typedef struct {
+    const Node *first, *second;
+    const int32_t *children;
+    Memo *memo;
+    int64_t width, pair;
+    double decay;
+} Pair;
+
+static double delta(const Pair *p, int32_t u, int32_t v) {
+    Memo *memo = p->memo + u * p->width + v;
+    if (memo->pair == p->pair) return memo->value;
+    const int32_t *below_u = p->children + p->first[u].first_child;
+    const int32_t *below_v = p->children + p->second[v].first_child;
+    double value = p->decay;
+    for (int32_t i = 0; i < p->first[u].arity; i++) {
+        int32_t a = below_u[i], b = below_v[i];
+        if (a >= 0 && b >= 0 && p->first[a].production == p->second[b].production)
+            value *= 1 + delta(p, a, b);
+    }
+    *memo = (Memo){value, p->pair};
+    return value;
+}
+
+void merge(const Node *nodes, const int32_t *children, const int64_t *offsets, int64_t count,
+           int64_t largest, double decay, double *out) {
+    Pair p = {.children = children, .memo = calloc(largest * largest, sizeof(Memo)), .decay = decay};
+    for (int64_t a = 0; a < count; a++)
+        for (int64_t b = 0; b <= a; b++) {
+            int32_t n = offsets[a + 1] - offsets[a], m = offsets[b + 1] - offsets[b];
+            p.first = nodes + offsets[a], p.second = nodes + offsets[b], p.width = m, p.pair++;
+            double sum = 0;
+            for (int32_t u = 0, v = 0; u < n && v < m;) {
+                int32_t production = p.first[u].production;
+                if (production < p.second[v].production) u++;
+                else if (production > p.second[v].production) v++;
+                else {
+                    for (int32_t w = v; w < m && p.second[w].production == production; w++)
+                        sum += delta(&p, u, w);
+                    u++;
+                }
+            }
+            out[a * count + b] = sum;
+        }
+    free(p.memo);
+}

@@ -1,0 +1,98 @@
+"""The baselines. Each takes items, and returns a call that does the timed part of the work."""
+
+import ctypes
+import os
+import subprocess
+import tempfile
+from collections import defaultdict
+from functools import cache
+from itertools import chain, count
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+
+@cache
+def library():
+    with tempfile.TemporaryDirectory() as folder:
+        built = Path(folder, "baselines.so")
+        source = Path(__file__).with_name("baselines.c")
+        flags = ["-O3", "-march=native", "-fPIC", "-shared"]
+        # A fused multiply-add lengthens the scalar DP's chain of dependent operations.
+        flags += ["-ffp-contract=off"]
+        subprocess.run([os.environ.get("CC", "cc"), *flags, source, "-o", built], check=True)
+        return ctypes.CDLL(str(built))
+
+
+def lower_triangle(function, size, *arguments):
+    types = {int: ctypes.c_int64, float: ctypes.c_double, np.ndarray: lambda array: array.ctypes}
+
+    def call():
+        out = np.zeros((size, size))
+        function(*(types[type(argument)](argument) for argument in (*arguments, out)))
+        return out
+
+    return call
+
+
+def scalar_dp(strings, decay):
+    text = np.frombuffer("".join(strings).encode("ascii"), np.uint8)
+    offsets = np.cumsum([0, *map(len, strings)])
+    return lower_triangle(library().scalar_dp, len(strings), text, offsets, len(strings), decay)
+
+
+def merge(trees, decay):
+    """Numbering and sorting the productions is not timed."""
+    numbers = defaultdict(count().__next__)
+
+    def production(node):
+        return numbers[node.label, tuple(child.label for child in node.children)]
+
+    nodes, children, offsets = [], [], [0]
+    for tree in trees:
+        inner = [tree]
+        for node in inner:
+            inner += [child for child in node.children if child.children]
+        inner.sort(key=production)
+        place = {id(node): position for position, node in enumerate(inner)}
+        for node in inner:
+            nodes.append((production(node), len(node.children), len(children)))
+            children += [place.get(id(child), -1) for child in node.children]
+        offsets.append(len(nodes))
+    arrays = np.array(nodes, np.int32), np.array(children, np.int32), np.array(offsets)
+    largest = int(np.diff(offsets).max())
+    return lower_triangle(library().merge, len(trees), *arrays, len(trees), largest, decay)
+
+
+def numpy_subsets(sets, base, dense_share, symmetric):
+    """base^|A∩B| by float32 BLAS for elements in over `dense_share` of the sets, SciPy for others.
+
+    It works on bands of rows that stay in cache and, if `symmetric`, on one triangle alone.
+    """
+
+    def call():
+        numbers = defaultdict(count().__next__)
+        offsets = np.cumsum([0, *map(len, sets)])
+        codes = np.fromiter(map(numbers.__getitem__, chain(*sets)), np.int32, offsets[-1])
+        matrix = sparse.csr_array((np.ones(len(codes), np.float32), codes, offsets))
+        common = np.bincount(codes) > dense_share * len(sets)
+        dense, rare = matrix[:, common].toarray(), matrix[:, ~common]
+        rare_columns = rare.T.tocsr()
+        powers = base ** np.arange(np.diff(offsets).max() + 1)
+
+        out = np.empty((len(sets), len(sets)))
+        for start in range(0, len(sets), 256):
+            band = slice(start, start + 256)
+            before = slice(0, band.stop if symmetric else None)
+            shared = dense[band] @ dense[before].T
+            if rare.nnz:
+                shared += (rare[band] @ rare_columns).toarray()[:, before]
+            if symmetric:
+                out[band, before] = values = powers.take(shared.astype(np.intp), mode="clip")
+                out[before, band] = values.T
+            else:
+                powers.take(shared.astype(np.intp), mode="clip", out=out[band])
+        return out
+
+    return call

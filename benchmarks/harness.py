@@ -1,0 +1,47 @@
+"""Timing, the public data, and the rows of the table."""
+
+import os
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+DATA = Path(os.environ.get("STRUCTKERN_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+
+@dataclass
+class Row:
+    work: str
+    ours: str
+    against: str
+    ratio: float
+    floor: float
+    aim: float | None = None
+
+    def __str__(self):
+        aim = f"{self.aim:g} ×" if self.aim else ""
+        missed = "" if self.ratio >= self.floor else " (missed)"
+        cells = self.work, self.ours, self.against, f"{self.ratio:.2f} ×{missed}"
+        return f"| {' | '.join(cells)} | {self.floor:g} × | {aim} |"
+
+
+def race(*calls, rounds=5):
+    """The best time of each call. They take turns, so that a busy machine slows all alike."""
+    best = [float("inf")] * len(calls)
+    for _ in range(rounds):
+        for position, call in enumerate(calls):
+            start = time.perf_counter()
+            result = call()
+            best[position] = min(best[position], time.perf_counter() - start)
+            del result  # freeing it is not part of the call
+    return best
+
+
+def table(*names):
+    """The labels and the items of ``label<TAB>item`` files."""
+    lines = [line for name in names for line in (DATA / name).read_text("utf-8").split("\n")]
+    labels, items = zip(*(line.split("\t", 1) for line in lines if line), strict=True)
+    return list(labels), list(items)
+
+
+def genome(name):
+    return "".join((DATA / "genomes" / f"{name}.fasta").read_text().splitlines()[1:]).upper()
