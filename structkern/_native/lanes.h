@@ -2,7 +2,9 @@
 #ifndef STRUCTKERN_LANES_H
 #define STRUCTKERN_LANES_H
 
+#include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 #if defined(__x86_64__)
 #include <immintrin.h>
 #endif
@@ -74,6 +76,41 @@ static inline vec exponent_of(vec v) {
 
 /* The first cache line boundary at or after pointer. */
 static inline vec *aligned(void *pointer) { return (vec *)(((uintptr_t)pointer + 63) & -64); }
+
+/* memcpy that writes whole cache lines without first reading them. End with finish_streams. */
+static inline void stream(void *target, const void *source, size_t size) {
+    size_t done = 0;
+#ifdef X86
+    size_t head = -(uintptr_t)target & 63;
+    if (size > head) {
+        memcpy(target, source, head);
+        for (done = head; done + 64 <= size; done += 64)
+            for (size_t at = done; at < done + 64; at += sizeof(vec))
+                X86(stream)((double *)((char *)target + at),
+                            X86(loadu)((const double *)((const char *)source + at)));
+    }
+#endif
+    memcpy((char *)target + done, (const char *)source + done, size - done);
+}
+
+static inline void finish_streams(void) {
+#ifdef X86
+    _mm_sfence();
+#endif
+}
+
+/* Reads a square of LANES rows, `from` doubles apart, and writes its columns `to` apart. */
+static inline void transpose(const double *source, ptrdiff_t from, double *target, ptrdiff_t to) {
+    vec rows[LANES];
+    for (int i = 0; i < LANES; i++) rows[i] = *(const vec *)(source + i * from);
+    for (int i = 0; i < LANES; i++) {
+        vec column;
+        for (int j = 0; j < LANES; j++) column[j] = rows[j][i];
+        *(vec *)(target + i * to) = column;
+    }
+}
+
+#define prefetch(pointer) __builtin_prefetch(pointer, 0, 2)
 
 static inline int stopped(const unsigned char *flag) {
     return __atomic_load_n(flag, __ATOMIC_RELAXED);

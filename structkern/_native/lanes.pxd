@@ -18,3 +18,7 @@ cdef extern from "lanes.h" nogil:
     vec exponent_of(vec v)
     vec* aligned(void* pointer)
     bint stopped(const unsigned char* flag)
+    void stream(void* target, const void* source, size_t size)
+    void finish_streams()
+    void transpose(const double* source, Py_ssize_t source_step, double* target, Py_ssize_t step)
+    void prefetch(const void* pointer)

@@ -190,7 +190,7 @@ def offsets(
 def optimise(
     Rows rows, const double[::1] diagonal, const double[::1] lower, const double[::1] upper,
     double epsilon, double[::1] coefficients, double[::1] residuals,
-    double tolerance, long long most_steps, bytearray stop,
+    double tolerance, double overshoot, long long most_steps, bytearray stop,
 ):
     """Improve the coefficients and their residuals in place.
 
@@ -228,7 +228,7 @@ def optimise(
             if bend <= flat and room == INFINITY:
                 unbounded = True
                 break
-            step = min(room, (gain - residuals[j] - down[j]) / max(bend, flat))
+            step = min(room, overshoot * (gain - residuals[j] - down[j]) / max(bend, flat))
             b[i] = ceiling if step >= ceiling - b[i] else b[i] + step
             b[j] = floor if step >= b[j] - floor else b[j] - step
             up[i], down[i] = up_offset(b[i], upper[i], epsilon), down_offset(b[i], lower[i], epsilon)

@@ -37,8 +37,8 @@ cdef struct Text:
 
 cdef struct Tabulated:
     const int* rows
-    const int* slots  # per symbol, where its weights start; 0, all zeros, if the strip lacks it
-    const vec* weights
+    const char* table  # of weights: decay where a symbol equals a column's, else 0
+    const int* slots  # per symbol, its byte offset in the table; 0, all zeros, if not in the strip
 
 cdef struct Compared:
     const vec* rows
@@ -49,45 +49,57 @@ ctypedef fused Matcher:
     Tabulated
     Compared
 
-
-cdef inline vec weight(const Matcher* match, Py_ssize_t row, int column) noexcept nogil:
-    """decay in the lanes where the row's symbol equals the column's, and 0 in the others."""
-    if Matcher is Tabulated:
-        return (match.weights + match.slots[match.rows[row]])[column]
-    else:
-        return where_equal(match.rows[row], match.columns[column], match.decay)
+cdef struct Cursor:  # a row on its way across the strip
+    vec left  # K[i-1][j-1]
+    const vec* weights  # if Tabulated
+    vec symbols  # if Compared
 
 
-cdef inline vec advance(
-    const Matcher* match, Py_ssize_t row, int column, vec* steps, vec left
+cdef inline void enter(
+    const Matcher* match, Py_ssize_t row, vec carry, Cursor* cursor
 ) noexcept nogil:
-    # With D[i][j] = K[i][j] - K[i][j-1] in `steps`, and K[i-1][j-1] in `left`:
+    cursor.left = carry
+    if Matcher is Tabulated:
+        cursor.weights = <const vec*>(match.table + match.slots[match.rows[row]])
+    else:
+        cursor.symbols = match.rows[row]
+
+
+cdef inline void advance(
+    const Matcher* match, Cursor* cursor, int column, vec* steps
+) noexcept nogil:
+    # With D[i][j] = K[i][j] - K[i][j-1] in `steps`:
     #   K[i-1][j] = K[i-1][j-1] + D[i-1][j]
     #   D[i][j]   = D[i-1][j] + decay [s_i = t_j] K[i-1][j-1]
-    cdef vec right = left + steps[column]
-    steps[column] += weight(match, row, column) * left
-    return right
+    cdef vec weight, left = cursor.left
+    if Matcher is Tabulated:
+        weight = cursor.weights[column]
+    else:
+        weight = where_equal(cursor.symbols, match.columns[column], match.decay)
+    cursor.left = left + steps[column]
+    steps[column] += weight * left
 
 
 cdef inline void sweep_band(
     const Matcher* match, Py_ssize_t top, Py_ssize_t bottom, vec* steps, vec* carries
 ) noexcept nogil:
     # The strip's right half runs one row behind its left, so two chains of additions overlap.
-    cdef vec leading = carries[top], trailing
+    cdef Cursor leading, trailing
     cdef Py_ssize_t row
     cdef int column
+    enter(match, top, carries[top], &leading)
     for column in range(HALF):
-        leading = advance(match, top, column, steps, leading)
+        advance(match, &leading, column, steps)
     for row in range(top + 1, bottom):
         trailing = leading
-        leading = carries[row]
+        enter(match, row, carries[row], &leading)
         for column in range(HALF):
-            trailing = advance(match, row - 1, HALF + column, steps, trailing)
-            leading = advance(match, row, column, steps, leading)
-        carries[row - 1] = trailing
+            advance(match, &trailing, HALF + column, steps)
+            advance(match, &leading, column, steps)
+        carries[row - 1] = trailing.left
     for column in range(HALF, STRIP):
-        leading = advance(match, bottom - 1, column, steps, leading)
-    carries[bottom - 1] = leading
+        advance(match, &leading, column, steps)
+    carries[bottom - 1] = leading.left
 
 
 cdef inline vec* sweep_strip(
@@ -147,7 +159,7 @@ cdef class Sweeper:
     cdef vec* stretches
     cdef int* rows
     cdef int* slots
-    cdef vec* weights
+    cdef char* table
 
     def __cinit__(self, Py_ssize_t longest_row, int alphabet, double decay, bytearray stop):
         cdef Py_ssize_t capacity = longest_row + 1 + SHARED_ROWS
@@ -157,7 +169,7 @@ cdef class Sweeper:
         self.stretches = self.zeros((longest_row // LANES + 1) * sizeof(vec))
         self.rows = <int*>self.zeros(capacity * sizeof(int))
         self.slots = <int*>self.zeros((alphabet + 1) * sizeof(int)) + 1  # symbol -1 has a slot
-        self.weights = self.zeros((STRIP * LANES + 1) * STRIP * sizeof(vec))
+        self.table = <char*>self.zeros((STRIP * LANES + 1) * STRIP * sizeof(vec))
 
     cdef vec* zeros(self, Py_ssize_t size) except NULL:
         cdef unsigned char[::1] buffer = np.zeros(size + 64, np.uint8)
@@ -181,10 +193,10 @@ cdef class Sweeper:
                     self.slots[symbol] = 0
                     continue
                 if self.slots[symbol] == 0:
-                    used += STRIP
+                    used += STRIP * sizeof(vec)
                     self.slots[symbol] = used
-                    clear_strip(self.weights + used)
-                set_lane(self.weights + self.slots[symbol] + column, index, self.decay)
+                    clear_strip(<vec*>(self.table + used))
+                set_lane(<vec*>(self.table + self.slots[symbol]) + column, index, self.decay)
 
     cdef void many_pairs(
         self, const Text* s, Py_ssize_t count, const Text* t, int lanes, wide* results
@@ -207,7 +219,7 @@ cdef class Sweeper:
             bands += ceil_div(s[i].length + 1, height)
         self.restart(top, bands)
 
-        cdef Tabulated match = Tabulated(self.rows, self.slots, self.weights)
+        cdef Tabulated match = Tabulated(self.rows, self.table, self.slots)
         cdef vec[STRIP] steps
         cdef vec* exponents
         for strip in range(ceil_div(t[0].length, STRIP)):

@@ -10,7 +10,7 @@ import numpy as np
 cimport cython
 from libc.string cimport memset
 
-from structkern._native.lanes cimport LANES, aligned, byte_vec, stopped
+from structkern._native.lanes cimport *
 
 cdef enum:
     CHUNK = 32 * LANES  # columns whose byte counts stay in four registers
@@ -105,6 +105,17 @@ cdef void add_flags(const unsigned char** rows, int count, int* counts, int widt
             counts[chunk * CHUNK + column] += (<unsigned char*>sums)[column]
 
 
+cdef void look_up(const double* table, const int* counts, double* values, int width) noexcept nogil:
+    cdef int part, index, column
+    cdef vec found = splat(0)
+    for part in range(width // LANES):
+        for index in range(LANES):
+            set_lane(&found, index, table[counts[part * LANES + index]])
+        (<vec*>values)[part] = found
+    for column in range(width - width % LANES, width):
+        values[column] = table[counts[column]]
+
+
 def block(
     rows, columns, const double[::1] table, bint triangle, double[:, ::1] values, bytearray stop
 ):
@@ -127,5 +138,4 @@ def block(
                 index.admit(row)
                 width = row + 1
             index.count(&elements[offsets[row]], offsets[row + 1] - offsets[row], &counts[0], width)
-            for column in range(width):
-                values[row, column] = table[counts[column]]
+            look_up(&table[0], &counts[0], &values[row, 0], width)

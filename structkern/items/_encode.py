@@ -14,8 +14,9 @@ from scipy import sparse
 from .._errors import ItemError
 from .._typing import Codes
 from . import _brackets, _graphs, _node
+from ._coder import Coder
 from ._collection import Items, is_foreign, is_text, is_tree_object, wrong_item
-from ._ragged import Ragged, Vocabulary
+from ._ragged import Ragged
 from ._tree import Tree, label_text
 
 MOST_SYMBOLS = 10_000_000
@@ -30,32 +31,16 @@ class Forest:
     arities: Codes
 
 
-class _Coder:
-    """Collects the codes of one item after another."""
-
-    def __init__(self) -> None:
-        self.vocabulary = Vocabulary()
-        self.codes = array("i")
-        self.lengths: list[int] = []
-
-    def add(self, tokens: Collection[Hashable]) -> None:
-        self.codes.fromlist(list(map(self.vocabulary.__getitem__, tokens)))
-        self.lengths.append(len(tokens))
-
-    def ragged(self) -> Ragged:
-        return Ragged.from_lengths(np.frombuffer(self.codes, np.int32), self.lengths)
-
-
 def encode_strings(collections: Sequence[Items]) -> Ragged:
-    coder = _Coder()
+    coder = Coder()
     for items in collections:
         _refuse_single_column(items)
         items.map(lambda item: coder.add(_symbols(item)))
-    return coder.ragged()
+    return _ragged(coder)
 
 
 def encode_trees(collections: Sequence[Items]) -> Forest:
-    coder = _Coder()
+    coder = Coder()
     all_arities = array("i")
 
     def add(item: object) -> None:
@@ -66,7 +51,7 @@ def encode_trees(collections: Sequence[Items]) -> Forest:
     for items in collections:
         _refuse_single_column(items)
         items.map(add)
-    return Forest(coder.ragged(), np.frombuffer(all_arities, np.int32))
+    return Forest(_ragged(coder), np.frombuffer(all_arities, np.int32))
 
 
 def encode_sets(collections: Sequence[Items]) -> Ragged:
@@ -74,18 +59,18 @@ def encode_sets(collections: Sequence[Items]) -> Ragged:
     matrices = [items for items in collections if items.is_numeric_table]
     if len(widths := {items.data.shape[1] for items in matrices}) > 1:
         raise ValueError(f"the indicator matrices differ in width: {sorted(widths)} columns")
-    coder = _Coder()
+    coder = Coder()
     for items in collections:
         if items.is_numeric_table:
             rows = _indicated_columns(items)
             columns, inverse = np.unique(rows.indices, return_inverse=True)
-            codes = np.array([coder.vocabulary[column] for column in columns.tolist()], np.int32)
+            codes = np.array([coder.code(column) for column in columns.tolist()], np.int32)
             coder.codes.frombytes(codes[inverse].tobytes())
-            coder.lengths += np.diff(rows.indptr).tolist()
+            coder.lengths.extend(np.diff(rows.indptr).tolist())
         else:
             _refuse_single_column(items)
             items.map(lambda item: coder.add(_elements(item)))
-    return coder.ragged()
+    return _ragged(coder)
 
 
 def flatten_tree(item: Any) -> tuple[list[str], list[int]]:
@@ -115,6 +100,10 @@ def is_bracketed(item: object) -> bool:
     except ValueError:
         return False
     return True
+
+
+def _ragged(coder: Coder) -> Ragged:
+    return Ragged.from_lengths(np.frombuffer(coder.codes, np.int32), coder.lengths)
 
 
 def _flatten_nltk(root: Any) -> tuple[list[Any], list[int]]:

@@ -1,6 +1,6 @@
 """Items of different lengths in one flat array."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,13 +40,3 @@ class Ragged:
         return Ragged.from_lengths(
             np.concatenate([self.values[:0], *pieces]), [len(piece) for piece in pieces]
         )
-
-
-class Vocabulary(dict[Hashable, int]):
-    """Numbers tokens 0, 1, ... in the order in which they are looked up."""
-
-    def __missing__(self, token: Hashable) -> int:
-        if token != token:
-            raise ValueError("it holds NaN, which equals nothing, not even itself")
-        self[token] = code = len(self)
-        return code

@@ -14,6 +14,10 @@ from .. import _native
 from .._typing import Floats, Indices
 
 _CACHE_BYTES = 2**27
+_SHRINK_BELOW = 0.8  # the share of active coefficients at which gathering shorter rows pays
+# Steps that go past the minimum along their line zigzag less: slow problems need half as many.
+# The first round takes exact steps, which solve easy problems outright.
+_OVERSHOOT = 1.6
 _EPSILON = float(np.finfo(float).eps)
 _MOST_NOISE = 0.01  # rounding error in the residuals, relative to the targets
 
@@ -89,7 +93,7 @@ class _Solver:
             # Only a coefficient that is part of some violating pair can move next.
             active = np.flatnonzero((gains >= lowest) | (costs <= highest))
             steps_left = most_steps - self.steps
-            if len(active) > 0.5 * size or size < 200:
+            if len(active) > _SHRINK_BELOW * size or size < 200:
                 steps = max(1000, size // 4, self.steps // 4)
                 sound = self._optimise_all(tolerance, min(steps, steps_left))
             else:
@@ -139,6 +143,7 @@ class _Solver:
             coefficients,
             residuals,
             tolerance,
+            _OVERSHOOT if self.steps else 1.0,
             most_steps,
             self.stop,
         )

@@ -28,7 +28,7 @@ def require_symmetric(gram: Floats, workers: Workers) -> None:
         ),
         axis=0,
     )
-    if gap == np.inf and not np.isfinite(gram).all():
+    if not gap < np.inf and not np.isfinite(gram).all():
         row, column = np.unravel_index(np.argmin(np.isfinite(gram)), gram.shape)
         raise ValueError(
             f"the Gram matrix must be finite, without NaN or infinity, "
@@ -55,10 +55,10 @@ def warn_if_unlearnable(gram: Floats) -> None:
         )
         return
 
-    sample = np.unique(np.linspace(0, len(positive) - 1, 32).astype(np.intp))
-    similarities = abs(gram[positive[sample]][:, positive]) / roots / roots[sample, None]
+    sample = np.unique(np.linspace(0, len(positive) - 1, 25).astype(np.intp))
+    similarities = abs(gram[positive[sample]].take(positive, axis=1)) / roots
     similarities[np.arange(len(sample)), sample] = 0
-    nearest = np.median(similarities.max(axis=1))
+    nearest = np.median(similarities.max(axis=1) / roots[sample])
     if nearest < _NEGLIGIBLE_SIMILARITY:
         warnings.warn(
             f"the Gram matrix is nearly diagonal: a typical item's nearest neighbour has a "
