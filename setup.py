@@ -17,6 +17,7 @@ PORTABLE = [
 ]
 SHARED_RUNTIME = "structkern._cython_runtime"  # memoryview support, compiled once for all
 FLAGS = ["-O3", "-g0", "-ffp-contract=fast", "-fno-math-errno", "-fno-wrapv"]
+FLAGS_PER_SOURCE = {"subtree": ["-funroll-loops"]}  # its hot loops are short and scalar
 
 if sysconfig.get_platform().endswith("x86_64"):
     INSTRUCTION_SETS = {
@@ -44,9 +45,8 @@ def variant(source, instruction_set):
     if not wrapper.exists():
         wrapper.parent.mkdir(parents=True, exist_ok=True)
         wrapper.write_text(f'include "{source.as_posix()}"\n')
-    return extension(
-        f"structkern._native.{wrapper.stem}", wrapper, INSTRUCTION_SETS[instruction_set]
-    )
+    flags = INSTRUCTION_SETS[instruction_set] + FLAGS_PER_SOURCE.get(source.stem, [])
+    return extension(f"structkern._native.{wrapper.stem}", wrapper, flags)
 
 
 class ParallelBuild(build_ext):

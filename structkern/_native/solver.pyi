@@ -16,6 +16,7 @@ def optimise(
     coefficients: Floats,
     residuals: Floats,
     tolerance: float,
+    overshoot: float,
     most_steps: int,
     stop: bytearray,
 ) -> tuple[int, bool]: ...

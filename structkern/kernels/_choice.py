@@ -13,14 +13,12 @@ from ._sets import AllSubsetKernel
 from ._strings import AllSubsequenceKernel
 from ._trees import AllSubtreeKernel
 
-
-def practical_kernel(family: str) -> Kernel:
-    """A normalised kernel, not yet calibrated, for "string", "tree" or "set" items."""
-    return {
-        "string": AllSubsequenceKernel("auto", normalize=True),
-        "tree": AllSubtreeKernel(0.4, normalize=True),
-        "set": AllSubsetKernel("auto", normalize=True),
-    }[family]
+# Per family of items. `calibrate` copies them, so they are never changed.
+PRACTICAL: dict[str, Kernel] = {
+    "string": AllSubsequenceKernel("auto", normalize=True),
+    "tree": AllSubtreeKernel(0.4, normalize=True),
+    "set": AllSubsetKernel("auto", normalize=True),
+}
 
 
 def family_of(items: Items) -> str:

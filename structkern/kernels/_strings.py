@@ -78,7 +78,7 @@ class _SubsequenceBatch(Batch):
         return replace(self, strings=self.strings[selection])
 
     def sizes(self) -> Floats:
-        return 0.28 * (self.strings.lengths + 8)
+        return 0.28 * (self.strings.lengths.astype(float) + 8)
 
     def block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
         if len(columns) < min(len(self), 8):  # it is the columns that fill the lanes

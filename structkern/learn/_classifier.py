@@ -71,7 +71,7 @@ class KernelSVC(ClassifierMixin, SupportVectorMachine):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train on items ``X``. ``sample_weight`` multiplies C per item; 0 leaves the item out."""
         self._check_parameters()
-        vars(self).pop("dual_coef_", None)  # a failed fit must not leave half of two models
+        self.__dict__.pop("dual_coef_", None)  # a failed fit must not leave half of two models
         items = self._training_items(X)
         labels = class_labels(y, items)
         weights = self._weigh(labels, sample_weights(sample_weight, len(items)))
@@ -153,7 +153,7 @@ class KernelSVC(ClassifierMixin, SupportVectorMachine):
             rows = np.where(class_of[problem.index] == first, second - 1, first)
             coefficients[rows, problem.index] = solution.coefficients
 
-        used = coefficients.any(axis=0)
+        used = np.count_nonzero(coefficients, axis=0) > 0
         supports = [positions[used[positions]] for positions in members]
         self.support_ = np.concatenate(supports)
         self.n_support_ = np.array([len(support) for support in supports])

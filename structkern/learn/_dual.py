@@ -79,7 +79,7 @@ class _Solver:
 
     def run(self, tolerance: float, most_steps: int) -> Solution:
         size = len(self.coefficients)
-        ending = None
+        ending, objective = None, 0.0
         while True:
             gains, costs = self._slopes()
             highest, lowest = gains.max(), costs.min()
@@ -99,7 +99,9 @@ class _Solver:
             else:
                 steps = max(4 * len(active), self.steps // 2)
                 sound = self._optimise_part(active, tolerance, min(steps, steps_left))
-            if not (sound and self._stretch() and self._is_precise()):
+            sound = sound and self._stretch()
+            objective, previous = self._objective(), objective
+            if not sound or self._is_drowned(stalled=objective <= previous * (1 + 1e-13)):
                 ending = Ending.OUT_OF_PRECISION
 
     def _slopes(self) -> Floats:
@@ -172,10 +174,20 @@ class _Solver:
             self.residuals += (factor - 1) * (self.residuals - self.problem.targets)
         return True
 
-    def _is_precise(self) -> bool:
-        noise = _EPSILON * (abs(self.coefficients) * abs(self.diagonal)).sum()
+    def _is_drowned(self, stalled: bool) -> bool:
+        """Whether rounding error in the residuals has become as large as what they measure."""
+        sizes, roots = abs(self.coefficients), np.sqrt(abs(self.diagonal))
+        noise = _EPSILON * (sizes * roots**2).sum()
+        if stalled:  # a violation that no step mends may be the noise of the very largest items
+            gains, costs = self._slopes()
+            worst_noise = _EPSILON * roots.max() * (sizes * roots).sum()
+            noise = max(noise, min(worst_noise, gains.max() - costs.min()))
         limit = _MOST_NOISE * abs(self.problem.targets).max()
-        return bool(noise <= limit and np.isfinite(self.residuals).all())
+        return not (noise <= limit and np.isfinite(self.residuals).all())
+
+    def _objective(self) -> float:
+        reward, squared_norm = self._terms()
+        return reward - squared_norm / 2
 
     def _terms(self) -> tuple[float, float]:
         """The objective's linear part, and ‖w‖²."""
@@ -190,12 +202,11 @@ class _Solver:
             bias = (self.residuals - problem.epsilon * np.sign(b))[on_margin].mean()
         else:
             bias = (highest + lowest) / 2
-        reward, squared_norm = self._terms()
         return Solution(
             coefficients=b,
             bias=float(bias),
-            squared_norm=squared_norm,
-            objective=reward - squared_norm / 2,
+            squared_norm=self._terms()[1],
+            objective=self._objective(),
             violation=max(0.0, float(highest - lowest)),
             steps=self.steps,
             ending=ending,

@@ -12,7 +12,7 @@ from ..gram._memory import require_room
 from ..gram._workers import Workers
 from ..items._collection import Items
 from ..kernels._base import Kernel
-from ..kernels._choice import family_of, practical_kernel
+from ..kernels._choice import PRACTICAL, family_of
 from ._training_gram import require_symmetric
 
 KernelLike = Kernel | Callable[[Any, Any], Any] | str
@@ -52,7 +52,7 @@ class KernelMachine(BaseEstimator):
         return items
 
     def _fit_kernel(self, items: Items) -> None:
-        kernel = practical_kernel(family_of(items)) if _is(self.kernel, "auto") else self.kernel
+        kernel = PRACTICAL[family_of(items)] if _is(self.kernel, "auto") else self.kernel
         if isinstance(kernel, Kernel):
             kernel = kernel._calibrated(items, self._workers())
         self.kernel_ = kernel

@@ -11,7 +11,7 @@ from ..gram._workers import Workers
 
 _SYMMETRY_TOLERANCE = 1e-6  # of the largest entry
 _BAND = 256
-_NEGLIGIBLE_SIMILARITY = 0.01
+_NEGLIGIBLE_SIMILARITY = 0.05
 _WIDEST_SPAN = 1e12
 
 

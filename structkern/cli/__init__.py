@@ -1,0 +1,43 @@
+"""The ``structkern`` command. Commands import what they need when they run, so help is quick."""
+
+import sys
+import warnings
+from functools import cache
+from typing import NoReturn
+
+import click
+
+from .. import __version__
+from ._evaluate import evaluate
+from ._info import info
+from ._notes import note
+
+
+@click.group(commands=[evaluate, info], context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__)
+def structkern() -> None:
+    """Classify strings, trees and sets with kernels."""
+
+
+def main(arguments: list[str] | None = None) -> NoReturn:
+    """Run a command. A user's mistake becomes a line on standard error, and a warning a note."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", UserWarning)
+            note_once = cache(note)
+            warnings.showwarning = lambda message, *_: note_once(f"note: {message}")
+            sys.exit(structkern.main(arguments, "structkern", standalone_mode=False) or 0)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.ClickException as error:
+        _fail(error.format_message(), error.exit_code)
+    except click.Abort:
+        _fail("interrupted", 130)
+    except (MemoryError, OSError, OverflowError, TypeError, ValueError) as error:
+        _fail(str(error) or "out of memory", 1)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    note(f"error: {message}")
+    sys.exit(status)
