@@ -1,0 +1,87 @@
+"""What every kernel must do. A new kernel is one more line in `CASES`."""
+
+import pickle
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+
+from structkern import AllSubsequenceKernel, AllSubsetKernel, AllSubtreeKernel
+from tests.support import random_sets, random_strings, random_trees
+
+STRINGS, TREES, SETS = random_strings(37, 0, 30), random_trees(37), random_sets(37)
+CASES = [
+    (AllSubsequenceKernel(0.3), STRINGS),
+    (AllSubtreeKernel(0.4), TREES),
+    (AllSubtreeKernel(0.7, labels=False, leaves=True), TREES),
+    (AllSubsetKernel(1.3), SETS),
+]
+
+
+@pytest.fixture(params=CASES, ids=lambda case: str(case[0]))
+def case(request):
+    return request.param
+
+
+def test_symmetric_and_positive_semidefinite(case, simd):
+    kernel, X = case
+    gram = kernel(X)
+    assert_array_equal(gram, gram.T)
+    assert np.linalg.eigvalsh(gram)[0] >= -1e-12 * abs(gram).max()
+
+
+@pytest.mark.parametrize("normalize", [False, True])
+def test_every_route_gives_the_same_values(case, normalize, simd):
+    kernel, X = clone(case[0]).set_params(normalize=normalize), case[1]
+    gram = kernel(X)
+    close = {"rtol": 1e-12, "atol": 1e-15}
+    assert_allclose(kernel.diag(X), gram.diagonal(), **close)
+    assert_allclose(kernel(X[:20], X[9:]), gram[:20, 9:], **close)
+    assert_allclose(kernel(X, X[:2]), gram[:, :2], **close)
+    assert_allclose([kernel.pair(X[3], z) for z in X], gram[3], **close)
+    assert_array_equal(kernel(X, dtype=np.float32), gram.astype(np.float32), strict=True)
+    if (gram >= 0).all():
+        assert_allclose(np.exp(kernel.log_gram(X)), gram, **close)
+
+
+def test_normalisation(case, simd):
+    kernel, X = case
+    gram = kernel(X)
+    roots = np.sqrt(np.outer(gram.diagonal(), gram.diagonal()))
+    expected = np.divide(gram, roots, out=np.zeros_like(gram), where=roots > 0)
+    normalised = clone(kernel).set_params(normalize=True)(X)
+    assert_allclose(normalised, expected, rtol=1e-12)
+    assert_array_equal(normalised.diagonal(), gram.diagonal() > 0)
+
+
+def test_no_items(case):
+    kernel, X = clone(case[0]).set_params(normalize=True), case[1]
+    assert kernel([]).shape == (0, 0)
+    assert kernel(X, []).shape == kernel([], X).T.shape == (len(X), 0)
+    assert kernel.diag([]).shape == (0,)
+
+
+def test_holds_parameters_and_nothing_else(case):
+    kernel, X = case
+    kernel(X)
+    assert vars(kernel) == kernel.get_params(deep=False)
+    assert pickle.loads(pickle.dumps(kernel)) == clone(kernel) == kernel.calibrate(X) == kernel
+    assert kernel.calibrate(X) is not kernel
+    assert clone(kernel).set_params(normalize=True) != kernel
+
+
+def test_a_misspelled_parameter_is_named(case):
+    with pytest.raises(TypeError, match="decai"):
+        type(case[0])(decai=1)
+    with pytest.raises(ValueError, match="decai"):
+        clone(case[0]).set_params(decai=1)
+
+
+@pytest.mark.parametrize("value", [-1, float("nan"), float("inf"), "much", None])
+def test_every_parameter_is_checked_before_use(case, value):
+    kernel, X = case
+    for name, usual in kernel.get_params().items():
+        if isinstance(usual, bool | int | float):
+            with pytest.raises((TypeError, ValueError), match=name.split("__")[-1]):
+                clone(kernel).set_params(**{name: value})(X)
