@@ -34,7 +34,10 @@ def read_table(path: Path) -> list[Row]:
         break
     if not lines:
         raise ValueError(f"{path} holds no items")
-    return [_row(f"{path}, line {number}", cells, label_first) for number, cells in lines]
+    rows = [_row(f"{path}, line {number}", cells, label_first) for number, cells in lines]
+    if not any(row.text for row in rows):
+        raise ValueError(f"{path}: the column of items is empty")
+    return rows
 
 
 def check_labels(rows: list[Row]) -> None:
@@ -44,6 +47,10 @@ def check_labels(rows: list[Row]) -> None:
         raise ValueError(
             f"{rows[0].place}: no other row has the label {rows[0].label!r}. "
             "Delete this row if it is a header, and move it down if it is not"
+        )
+    if lone := [row for row in rows if counts[row.label] == 1]:
+        warnings.warn(
+            f"{lone[0].place}: no other row has the label {lone[0].label[:30]!r}", stacklevel=2
         )
     spellings: dict[str, str] = {}
     for label in counts:
