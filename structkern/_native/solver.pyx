@@ -23,6 +23,9 @@ cdef enum:
     BLOCK = UNROLL * LANES  # the vector loops find the best block; a scalar loop looks inside it
 
 cdef double FLAT = 1e-15  # a curvature this small beside K[i, i] is rounding error
+# A step that misses a bound by rounding alone has reached it. Otherwise the coefficient would
+# count as on the margin, and decide the bias.
+cdef double REACH = 1 + 1e-11
 
 
 @cython.final
@@ -133,7 +136,10 @@ cdef Py_ssize_t choose_second(
     const double* residuals, const double* down, const double* diagonal, const double* row,
     Py_ssize_t i, double gain, double flat, Py_ssize_t size, double* violation,
 ) noexcept nogil:
-    """The j that maximises slope² / curvature, or -1; and the largest slope, in `violation`."""
+    """The j that maximises slope² / curvature, or -1; and the largest slope, in `violation`.
+
+    Costs are rounded just as `gain` was, so that i has no slope against itself.
+    """
     cdef vec best = splat(0), starts = splat(0), start = splat(0), steepest = splat(0)
     cdef vec gains = splat(gain), own = splat(diagonal[i]), flats = splat(flat)
     cdef vec slopes, falls, entries, curvatures
@@ -143,7 +149,7 @@ cdef Py_ssize_t choose_second(
         falls = splat(0)
         for part in range(UNROLL):
             at = block * BLOCK + part * LANES
-            slopes = lane_max(gains - load(residuals + at) - load(down + at), splat(0))
+            slopes = lane_max(gains - (load(residuals + at) + load(down + at)), splat(0))
             entries = load(row + at)
             curvatures = lane_max((own - entries) + (load(diagonal + at) - entries), flats)
             falls = lane_max(falls, slopes * slopes / curvatures)
@@ -157,7 +163,7 @@ cdef Py_ssize_t choose_second(
     violation[0] = largest_lane(steepest)
     for part in range(2):
         for at in range(tail if part else first, size if part else min(first + BLOCK, tail)):
-            slope = gain - residuals[at] - down[at]
+            slope = gain - (residuals[at] + down[at])
             if slope > 0:
                 violation[0] = max(violation[0], slope)
                 fall = slope * slope / max(curvature(diagonal, row, i, at), flat)
@@ -228,9 +234,9 @@ def optimise(
             if bend <= flat and room == INFINITY:
                 unbounded = True
                 break
-            step = min(room, overshoot * (gain - residuals[j] - down[j]) / max(bend, flat))
-            b[i] = ceiling if step >= ceiling - b[i] else b[i] + step
-            b[j] = floor if step >= b[j] - floor else b[j] - step
+            step = min(room, overshoot * (gain - (residuals[j] + down[j])) / max(bend, flat))
+            b[i] = ceiling if step * REACH >= ceiling - b[i] else b[i] + step
+            b[j] = floor if step * REACH >= b[j] - floor else b[j] - step
             up[i], down[i] = up_offset(b[i], upper[i], epsilon), down_offset(b[i], lower[i], epsilon)
             up[j], down[j] = up_offset(b[j], upper[j], epsilon), down_offset(b[j], lower[j], epsilon)
             steps += 1

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from .._errors import KernelOverflowError
 from ._notes import note
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -84,10 +85,15 @@ def evaluate(
     items, labels = parse_items(rows, kind), [row.label for row in rows]
     test_items, test_labels = parse_items(test_rows, kind), [row.label for row in test_rows]
     kernel = (kernel or PRACTICAL[KINDS[kind].family]).calibrate(items)
-    if test:
-        result = on_test_items(kernel, C, items, labels, test_items, test_labels)
-    else:
-        result = cross_validated(kernel, C, items, labels)
+    try:
+        if test:
+            result = on_test_items(kernel, C, items, labels, test_items, test_labels)
+        else:
+            result = cross_validated(kernel, C, items, labels)
+    except KernelOverflowError:
+        raise OverflowError(
+            "the kernel's values are beyond float64; drop normalize=false"
+        ) from None
     result |= {"kernel": format_kernel(kernel), "C": C if math.isfinite(C) else "inf"}
     result |= {"kind": kind, "n_train": len(items)}
     result |= {"n_test": len(test_items)} if test else {"folds": FOLDS}

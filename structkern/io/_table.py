@@ -48,6 +48,11 @@ def check_labels(rows: list[Row]) -> None:
             f"{rows[0].place}: no other row has the label {rows[0].label!r}. "
             "Delete this row if it is a header, and move it down if it is not"
         )
+    if len(counts) > 20 and len(counts) > len(rows) / 2:
+        raise ValueError(
+            f"{len(rows):,} rows have {len(counts):,} different labels, such as "
+            f"{rows[0].label[:30]!r}; the first column must be the class, not an id or the item"
+        )
     if lone := [row for row in rows if counts[row.label] == 1]:
         warnings.warn(
             f"{lone[0].place}: no other row has the label {lone[0].label[:30]!r}", stacklevel=2

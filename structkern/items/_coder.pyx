@@ -14,11 +14,13 @@ cdef class Coder:
     """Collects the codes of one item after another."""
 
     cdef dict vocabulary
+    cdef array.array last_holder  # per code, the last item that held it
     cdef readonly array.array codes
     cdef readonly list lengths
 
     def __cinit__(self):
         self.vocabulary, self.codes, self.lengths = {}, array.array("i"), []
+        self.last_holder = array.array("i")
 
     cpdef int code(self, token) except -1:
         cdef PyObject* known = PyDict_GetItemWithError(self.vocabulary, token)
@@ -26,15 +28,23 @@ cdef class Coder:
             return <object>known
         if token != token:
             raise ValueError("it holds NaN, which equals nothing, not even itself")
+        self.last_holder.append(-1)
         self.vocabulary[token] = len(self.vocabulary)
         return len(self.vocabulary) - 1
 
-    def add(self, tokens):
+    def add(self, tokens, bint distinct=False):
+        """Append one item. With `distinct`, a token that it repeats counts once."""
         cdef tuple listed = tuple(tokens)  # brings the tokens into the cache all at once
-        cdef Py_ssize_t at, start = len(self.codes)
+        cdef Py_ssize_t at, start = len(self.codes), end = start
+        cdef int code, item = len(self.lengths)
         array.resize_smart(self.codes, start + len(listed))
         for at in range(len(listed)):
-            self.codes.data.as_ints[start + at] = self.code(listed[at])
+            code = self.code(listed[at])
+            if not distinct or self.last_holder.data.as_ints[code] != item:
+                self.last_holder.data.as_ints[code] = item
+                self.codes.data.as_ints[end] = code
+                end += 1
             if at % 65536 == 65535:
                 PyErr_CheckSignals()
-        self.lengths.append(len(listed))
+        array.resize_smart(self.codes, end)
+        self.lengths.append(end - start)

@@ -6,6 +6,8 @@ from typing import Any
 
 def flatten(graph: Any, root: Hashable | None, attribute: str) -> tuple[list[Any], list[int]]:
     """The labels and arities, in pre-order, of a graph that is a rooted tree."""
+    if not hasattr(graph, "is_directed"):
+        raise TypeError(f"expected a networkx graph, got {type(graph).__name__}")
     if len(graph) == 0:
         raise ValueError("the graph has no nodes")
     if root is not None and root not in graph:
