@@ -18,6 +18,9 @@ GROUPS = {
         kernels.trees,
         kernels.sets,
         learning.solver,
+        learning.search,
+        learning.regression,
+        learning.many_classes,
         kernels.threads,
     )
 }

@@ -4,6 +4,7 @@ import os
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
 
 DATA = Path(os.environ.get("STRUCTKERN_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
@@ -34,6 +35,11 @@ def race(*calls, rounds=5):
             best[position] = min(best[position], time.perf_counter() - start)
             del result  # freeing it is not part of the call
     return best
+
+
+def one_core():
+    """For calls that take no n_jobs: inside this, n_jobs=None means one thread."""
+    return mock.patch("structkern.gram._workers._cores", return_value=1)
 
 
 def table(*names):

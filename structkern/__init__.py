@@ -1,41 +1,40 @@
 """Exact, fast kernels for strings, trees and sets, with a dual SVM."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
-
-from ._errors import GramWarning, KernelOverflowError, NotSeparableError
-
-if TYPE_CHECKING:
-    from .items._tree import Tree
-    from .kernels._base import Kernel
-    from .kernels._sets import AllSubsetKernel
-    from .kernels._strings import AllSubsequenceKernel
-    from .kernels._trees import AllSubtreeKernel
-    from .learn._classifier import KernelSVC
 
 __version__ = "0.1.0"
 
-__all__ = [
-    "AllSubsequenceKernel",
-    "AllSubsetKernel",
-    "AllSubtreeKernel",
-    "GramWarning",
-    "Kernel",
-    "KernelOverflowError",
-    "KernelSVC",
-    "NotSeparableError",
-    "Tree",
-]
-
 # Imported on first use: scikit-learn takes a second to load, and `structkern --help` needs none.
-_HOMES = {
-    "AllSubsequenceKernel": "kernels._strings",
-    "AllSubsetKernel": "kernels._sets",
-    "AllSubtreeKernel": "kernels._trees",
-    "Kernel": "kernels._base",
-    "KernelSVC": "learn._classifier",
-    "Tree": "items._tree",
+# __init__.pyi lists the same names for editors and type checkers.
+_PUBLIC = {
+    "_errors": ["GramWarning", "KernelOverflowError", "ModelFileError", "NotSeparableError"],
+    "io._model_file": ["load", "save"],
+    "items._collection": ["as_items"],
+    "items._tree": ["Tree"],
+    "kernels._algebra": [
+        "ExpKernel",
+        "FieldKernel",
+        "NormalizedKernel",
+        "PowerKernel",
+        "ProductKernel",
+        "ScaledKernel",
+        "SumKernel",
+    ],
+    "kernels._base": ["Kernel"],
+    "kernels._function": ["FunctionKernel"],
+    "kernels._mercer": ["MercerReport", "check_mercer"],
+    "kernels._sets": ["AllSubsetKernel"],
+    "kernels._strings": ["AllSubsequenceKernel"],
+    "kernels._trees": ["AllSubtreeKernel"],
+    "kernels._vectors": ["LinearKernel", "PolynomialKernel", "RBFKernel"],
+    "learn._classifier": ["KernelSVC"],
+    "learn._regressor": ["KernelSVR"],
+    "learn._search": ["KernelSearchCV"],
+    "learn._transformer": ["GramTransformer"],
 }
+_HOMES = {name: module for module, names in _PUBLIC.items() for name in names}
+
+__all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> object:

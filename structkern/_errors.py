@@ -18,3 +18,7 @@ class ItemError(TypeError, ValueError):
 
 class GramWarning(UserWarning):
     """A training Gram matrix is one from which little can be learnt."""
+
+
+class ModelFileError(ValueError):
+    """A file is not a model that this release can load."""

@@ -13,6 +13,7 @@ from tests.support import ROOT
 @pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.stem)
 def test_example(path, capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MPLBACKEND", "agg")
     runpy.run_path(str(path), run_name="__main__")
     accuracies = re.findall(r"accuracy ([\d.]+)", capsys.readouterr().out)
     assert min(map(float, accuracies)) > 0.75

@@ -14,7 +14,9 @@ def _name(kernel: Kernel) -> str:
     return "-".join(words).lower()
 
 
-_NAMED = {_name(kernel): (family, kernel) for family, kernel in PRACTICAL.items()}
+_NAMED = {
+    _name(kernel): (family, kernel) for family, kernel in PRACTICAL.items() if family != "vector"
+}
 
 
 def parse_kernel(spec: str) -> tuple[str, Kernel]:

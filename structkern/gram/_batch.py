@@ -7,6 +7,7 @@ import numpy as np
 
 from .._typing import Floats, Selection
 from ._values import Values
+from ._workers import Workers
 
 
 class Batch(ABC):
@@ -38,6 +39,12 @@ class Batch(ABC):
     @abstractmethod
     def diagonal(self, stop: bytearray) -> Values:
         """Every item against itself."""
+
+    def normalized(self, workers: Workers) -> "Batch":
+        """The same items under the normalised kernel. Override it where a formula is safer."""
+        from ._normalize import NormalizedBatch  # itself a Batch
+
+        return NormalizedBatch.of(self, workers)
 
     def blank(self, columns: Self, triangle: bool) -> Floats:
         """An array for `block` to fill."""

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from .. import _native
+from .._errors import KernelOverflowError
 from .._typing import Floats, Selection
 from ._assemble import self_values
 from ._batch import Batch
@@ -26,6 +27,11 @@ class NormalizedBatch(Batch):
         mantissas, exponents = self_values(raw, workers).split()
         if (mantissas < 0).any():
             raise ValueError("cannot normalise: an item has a negative value with itself")
+        if not (abs(exponents) < 2**52).all():
+            raise KernelOverflowError(
+                "cannot normalise: even the logarithm of a self-value is too large for float64 "
+                "to hold to the unit; normalise the kernel inside exp()"
+            )
         halves, odd = np.divmod(exponents, 2)
         roots = np.sqrt(mantissas * (1 + odd))
         scales = Values(np.divide(1, roots, out=np.zeros_like(roots), where=roots > 0), -halves)

@@ -1,11 +1,14 @@
 """Arrays of kernel values of any magnitude."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from .._typing import Floats, Selection
 
+_SMALLEST_PLAIN = 2.0**-500
+_PLAIN_LOG = 340.0  # just inside its logarithm
 _BEYOND_FLOAT64 = 4000  # an exponent that takes any mantissa to 0 or to infinity
 
 
@@ -24,7 +27,55 @@ class Values:
     def of(cls, mantissas: Floats, exponents: Floats) -> "Values":
         return cls(mantissas, exponents if exponents.any() else None)
 
-    def __getitem__(self, selection: Selection) -> "Values":
+    @classmethod
+    def plain(cls, values: Floats) -> "Values":
+        """From finite numbers, however small."""
+        tiny = ((abs(values) < _SMALLEST_PLAIN) & (values != 0)).any()
+        return cls(values, np.zeros_like(values) if tiny else None)
+
+    @classmethod
+    def exp(cls, logs: Floats) -> "Values":
+        if logs.size == 0 or -_PLAIN_LOG < logs.min() <= logs.max() < _PLAIN_LOG:
+            return cls(np.exp(logs))
+        with np.errstate(over="ignore", invalid="ignore"):
+            exponents = np.where(abs(logs) < _PLAIN_LOG, 0, np.rint(logs / np.log(2)))
+            rest = logs - exponents * np.log(2)
+        return cls(np.exp(np.where(abs(exponents) < 2**52, rest, 0)), exponents)
+
+    def __add__(self, other: "Values") -> "Values":
+        if (result := self._in_float64(np.add, other)) is not None:
+            return result
+        parts = [_sink_zeros(*values.split()) for values in (self, other)]
+        top = np.maximum(parts[0][1], parts[1][1])
+        with np.errstate(invalid="ignore"):
+            first, second = (
+                Values(mantissas, np.where(exponents == top, 0, exponents - top)).floats()
+                for mantissas, exponents in parts
+            )
+        total = first + second
+        return Values(total, np.where(total == 0, 0, top))
+
+    def __mul__(self, other: "Values") -> "Values":
+        if (result := self._in_float64(np.multiply, other)) is not None:
+            return result
+        (first, first_exponents), (second, second_exponents) = self.split(), other.split()
+        product = first * second
+        with np.errstate(over="ignore", invalid="ignore"):
+            return Values(product, np.where(product == 0, 0, first_exponents + second_exponents))
+
+    def __pow__(self, power: int) -> "Values":
+        result = self
+        for bit in f"{power:b}"[1:]:
+            result = result * result * self if bit == "1" else result * result
+        return result
+
+    def _in_float64(self, operation: np.ufunc, other: "Values") -> "Values | None":
+        if self.exponents is None and other.exponents is None:
+            with suppress(FloatingPointError), np.errstate(over="raise", under="raise"):
+                return Values.plain(operation(self.mantissas, other.mantissas))
+        return None
+
+    def __getitem__(self, selection: Selection | tuple[slice, None]) -> "Values":
         exponents = None if self.exponents is None else self.exponents[selection]
         return Values(self.mantissas[selection], exponents)
 
@@ -41,12 +92,23 @@ class Values:
         """Rounded to float64: infinite where too large."""
         if self.exponents is None:
             return self.mantissas
-        exponents = np.clip(self.exponents, -_BEYOND_FLOAT64, _BEYOND_FLOAT64).astype(np.int32)
-        with np.errstate(over="ignore", under="ignore"):
-            return np.ldexp(self.mantissas, exponents)
+        exponents = np.clip(self.exponents, -_BEYOND_FLOAT64, _BEYOND_FLOAT64)
+        with np.errstate(over="ignore", under="ignore", invalid="ignore"):
+            floats = np.ldexp(self.mantissas, exponents.astype(np.int32))
+        floats[np.isnan(exponents)] = np.inf  # infinite exponents of both signs have met
+        return floats
 
     def logs(self) -> Floats:
         """Natural logarithms: -inf for 0, and NaN for a negative value."""
         with np.errstate(divide="ignore", invalid="ignore"):
             logs = np.log(self.mantissas)
         return logs if self.exponents is None else logs + self.exponents * np.log(2)
+
+
+def scalar(value: float) -> Values:
+    """One number, which broadcasts against any values."""
+    return Values.plain(np.array([value]))
+
+
+def _sink_zeros(mantissas: Floats, exponents: Floats) -> tuple[Floats, Floats]:
+    return mantissas, np.where(mantissas == 0, -np.inf, exponents)

@@ -6,16 +6,18 @@ call, which makes a later fork safe.
 
 import os
 import sys
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from functools import cache
 from numbers import Integral
 from typing import Any, TypeVar
 
 import joblib
+from threadpoolctl import ThreadpoolController
 
 from .. import _checks
 
@@ -62,7 +64,7 @@ class Workers:
                     stop[0] = 1
                 done[thread] += costs[number]
 
-        with ThreadPoolExecutor(len(done), "structkern") as pool:
+        with _one_blas_thread(), ThreadPoolExecutor(len(done), "structkern") as pool:
             try:
                 running = [pool.submit(drain, thread) for thread in range(len(done))]
                 self._watch(running, lambda: min(1, sum(done) / total), title)
@@ -83,6 +85,32 @@ class Workers:
                 running = list(wait(running, timeout=0.1).not_done)
                 if bar is not None:
                     bar.update(share_done() - bar.n)
+
+
+def interruptibly(call: Callable[[], _Result]) -> _Result:
+    """Wait for a library call that cannot be stopped. On Ctrl-C it is left to finish unheeded."""
+    outcome: Future[_Result] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(call())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return outcome.result()
+
+
+def _one_blas_thread() -> AbstractContextManager[object]:
+    """Our threads fill the cores already. Of overlapping calls, only the first sets the limit."""
+    if all(library.num_threads == 1 for library in _blas().lib_controllers):
+        return nullcontext()
+    return _blas().limit(limits=1)
+
+
+@cache
+def _blas() -> Any:
+    return ThreadpoolController().select(user_api="blas")
 
 
 def _bar(title: str, share_done: float, forced: bool) -> Any:

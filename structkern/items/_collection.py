@@ -4,9 +4,11 @@ import reprlib
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from .._errors import ItemError
@@ -22,9 +24,16 @@ def is_foreign(value: object, module: str, name: str) -> bool:
 
 
 def is_text(value: object) -> bool:
-    return isinstance(value, str) or any(
-        is_foreign(value, "Bio.Seq", name) for name in ("Seq", "MutableSeq")
+    return (
+        isinstance(value, str)
+        or is_foreign(value, "Bio.Seq", "Seq")
+        or is_foreign(value, "Bio.Seq", "MutableSeq")
+        or is_foreign(value, "Bio.SeqRecord", "SeqRecord")
     )
+
+
+def is_number(value: object) -> bool:
+    return isinstance(value, Real | np.bool_)
 
 
 def is_tree_object(value: object) -> bool:
@@ -40,6 +49,25 @@ def wrong_item(item: object, expected: str) -> ItemError:
     return ItemError(f"expected {expected}, got {found}")
 
 
+class Record(tuple[Any, ...]):
+    """A DataFrame's row: a tuple that can also be indexed by column name."""
+
+    columns: dict[Any, int]
+
+    @classmethod
+    def of(cls, cells: Iterable[Any], columns: dict[Any, int]) -> "Record":
+        record = cls(cells)
+        record.columns = columns
+        return record
+
+    def __getitem__(self, key: Any) -> Any:
+        if isinstance(key, list):
+            return [self[name] for name in key]
+        if isinstance(key, slice) or (isinstance(key, int) and key not in self.columns):
+            return super().__getitem__(key)
+        return super().__getitem__(self.columns[key])
+
+
 @dataclass(frozen=True)
 class Items:
     """``data`` is a list, or a table whose rows are the items: 2-D array, sparse or DataFrame."""
@@ -47,6 +75,7 @@ class Items:
     data: Any
     name: str = "X"
     first: int | None = 0  # where these items start in the user's X; None for a lone item
+    path: str = ""  # from the user's item to this field of it, such as "['tree']"
 
     @classmethod
     def of(cls, X: Any, name: str = "X") -> "Items":
@@ -64,7 +93,9 @@ class Items:
         if not isinstance(X, Iterable) and hasattr(X, "__array__"):
             X = np.asarray(X)
         if isinstance(X, np.ndarray) and X.ndim in (1, 2):
-            return cls(X.tolist() if X.ndim == 1 else np.asarray(X), name)
+            if X.ndim == 2:
+                return cls(np.asarray(X), name)
+            return cls(list(X) if X.dtype.names else X.tolist(), name)
         if not isinstance(X, Iterable) or isinstance(X, Mapping):
             raise ItemError(f"{name} must be a collection of items, not {type(X).__name__}")
         return cls(list(X), name)
@@ -78,21 +109,40 @@ class Items:
         return not isinstance(self.data, list)
 
     @property
-    def is_numeric_table(self) -> bool:
-        if is_foreign(self.data, "pandas", "DataFrame"):
-            return all(dtype.kind in "biufc" for dtype in self.data.dtypes)
-        return self.is_table and self.data.dtype.kind in "biufc"
+    def holds_numbers(self) -> bool:
+        """Whether this is a table of numbers. One of objects is judged by its first row."""
+        if not self.is_table:
+            return False
+        dtypes = self.data.dtypes if hasattr(self.data, "dtypes") else [self.data.dtype]
+        if all(dtype.kind in "biufc" for dtype in dtypes):
+            return True
+        return len(self) > 0 and all(map(is_number, next(iter(self))))
+
+    def numbers(self) -> Any:
+        """A table that `holds_numbers`, as a float64 array or a sparse matrix."""
+        if np.iscomplexobj(self.data):
+            raise ValueError(f"{self.name} holds complex numbers")
+        if sparse.issparse(self.data):
+            return self.data.astype(np.float64, copy=False)
+        try:
+            if is_foreign(self.data, "pandas", "DataFrame"):
+                return self.data.to_numpy(np.float64, na_value=np.nan)
+            return self.data.astype(np.float64, copy=False)
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"{self.name} must hold only numbers: {error}") from None
 
     def __len__(self) -> int:
         return self.data.shape[0] if self.is_table else len(self.data)
 
     def __iter__(self) -> Iterator[Any]:
         if is_foreign(self.data, "pandas", "DataFrame"):
-            return self.data.itertuples(index=False, name=None)
+            columns = {name: position for position, name in enumerate(self.data.columns)}
+            return (Record.of(row, columns) for row in self.data.itertuples(index=False, name=None))
         return iter(self.data)
 
     def where(self, position: int) -> str:
-        return self.name if self.first is None else f"{self.name}[{self.first + position}]"
+        index = "" if self.first is None else f"[{self.first + position}]"
+        return self.name + index + self.path
 
     def map(self, convert: Callable[[Any], _T]) -> list[_T]:
         """``convert`` of every item; an error gains the position of the item that caused it."""
@@ -105,6 +155,21 @@ class Items:
             raise kind(f"{self.where(len(results))}: {error}") from None
         return results
 
+    def field(self, key: Any) -> "Items":
+        """``item[key]`` of every item."""
+
+        def select(item: Any) -> Any:
+            try:
+                return item[key]
+            except (LookupError, TypeError, ValueError):
+                raise wrong_item(item, f"a record with the field {key!r}") from None
+
+        if sparse.issparse(self.data):
+            fields = self.data[:, [key] if isinstance(key, int) else key]
+        else:
+            fields = self.map(select)
+        return replace(self, data=fields, path=f"{self.path}[{key!r}]")
+
     def take(self, positions: Indices) -> "Items":
         if self.is_table:
             return Items(getattr(self.data, "iloc", self.data)[positions], self.name)
@@ -112,6 +177,16 @@ class Items:
 
     def chunks(self, size: int) -> Iterator["Items"]:
         """Runs of ``size`` items; always at least one, which may be empty."""
-        rows = getattr(self.data, "iloc", self.data)
+        rows, first = getattr(self.data, "iloc", self.data), self.first or 0
         for start in range(0, max(1, len(self)), size):
-            yield replace(self, data=rows[start : start + size], first=start)
+            yield replace(self, data=rows[start : start + size], first=first + start)
+
+
+def as_items(X: Iterable[Any]) -> NDArray[np.object_]:
+    """The items of ``X`` in a 1-D object array, which scikit-learn indexes without reshaping.
+
+    >>> as_items([["to", "be"], ["or", "not"]]).shape
+    (2,)
+    """
+    items = Items.of(X)
+    return np.fromiter(items, object, len(items))

@@ -3,6 +3,7 @@
 Each encoder takes all the collections of one call, so that they share their codes.
 """
 
+import warnings
 from array import array
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ from ._tree import Tree, label_text
 
 MOST_SYMBOLS = 10_000_000
 MOST_NODES = 1_000_000
+_ENTRIES_PER_CHUNK = 2**20
 
 
 @dataclass(frozen=True)
@@ -56,20 +58,18 @@ def encode_trees(collections: Sequence[Items]) -> Forest:
 
 def encode_sets(collections: Sequence[Items]) -> Ragged:
     """The distinct elements of each set. Those of an indicator matrix are its column numbers."""
-    matrices = [items for items in collections if items.is_numeric_table]
-    if len(widths := {items.data.shape[1] for items in matrices}) > 1:
+    if len(widths := {items.data.shape[1] for items in collections if items.holds_numbers}) > 1:
         raise ValueError(f"the indicator matrices differ in width: {sorted(widths)} columns")
     coder = Coder()
     for items in collections:
-        if items.is_numeric_table:
-            rows = _indicated_columns(items)
-            columns, inverse = np.unique(rows.indices, return_inverse=True)
-            codes = np.array([coder.code(column) for column in columns.tolist()], np.int32)
-            coder.codes.frombytes(codes[inverse].tobytes())
-            coder.lengths.extend(np.diff(rows.indptr).tolist())
+        if items.holds_numbers:
+            per_row = items.data.size // max(1, len(items))
+            for chunk in items.chunks(max(1, _ENTRIES_PER_CHUNK // max(1, per_row))):
+                _add_indicated(coder, chunk)
         else:
             _refuse_single_column(items)
-            items.map(lambda item: coder.add(_elements(item)))
+            items.map(lambda item: coder.add(_elements(item), distinct=True))
+            _warn_of_indicator_rows(items)
     return _ragged(coder)
 
 
@@ -127,7 +127,7 @@ def _symbols(item: Any) -> Collection[Hashable]:
     if isinstance(item, bytes | bytearray):
         item = item.decode("latin-1")  # a byte is the code point of the same number
     elif is_text(item):
-        item = str(item)
+        item = str(getattr(item, "seq", item))
     elif isinstance(item, np.ndarray) and item.ndim == 1:
         item = item.tolist()
     elif not isinstance(item, list | tuple) or is_tree_object(item):
@@ -145,15 +145,12 @@ def _elements(item: Any) -> Collection[Hashable]:
             )
         if not isinstance(item, Collection):
             raise wrong_item(item, "a collection of hashable elements")
-        if isinstance(item, range):  # the one collection that can be vast at no cost
-            _check_size(len(item), MOST_SYMBOLS, "elements")
-        item = set(item.tolist() if isinstance(item, np.ndarray) else item)
     _check_size(len(item), MOST_SYMBOLS, "elements")
-    return item
+    return item.tolist() if isinstance(item, np.ndarray) else item
 
 
-def _indicated_columns(items: Items) -> Any:
-    rows = sparse.csr_array(items.data, dtype=np.float64, copy=True)
+def _add_indicated(coder: Coder, items: Items) -> None:
+    rows = sparse.csr_array(items.numbers(), dtype=np.float64, copy=True)
     rows.sum_duplicates()
     rows.eliminate_zeros()
     for entry in np.flatnonzero(rows.data != 1)[:1]:
@@ -163,11 +160,30 @@ def _indicated_columns(items: Items) -> Any:
             f"but column {rows.indices[entry]} holds {rows.data[entry]:g}"
         )
     _check_size(np.diff(rows.indptr).max(initial=0), MOST_SYMBOLS, "elements")
-    return rows
+    columns, inverse = np.unique(rows.indices, return_inverse=True)
+    codes = np.array([coder.code(column) for column in columns.tolist()], np.int32)
+    coder.codes.frombytes(codes[inverse].tobytes())
+    coder.lengths.extend(np.diff(rows.indptr).tolist())
+
+
+def _warn_of_indicator_rows(items: Items) -> None:
+    def is_row(item: Any) -> bool:
+        return (
+            isinstance(item, list | tuple | np.ndarray)
+            and len(item) > 2
+            and all(part in (0, 1) for part in item)
+        )
+
+    if len(items) and all(map(is_row, items)):
+        warnings.warn(
+            f"{items.name} holds only 0 and 1, which are taken as the elements themselves; "
+            "rows of an indicator matrix must come as a 2-D array",
+            stacklevel=2,
+        )
 
 
 def _refuse_single_column(items: Items) -> None:
-    if items.is_table and items.data.shape[1] == 1 and not items.is_numeric_table:
+    if items.is_table and items.data.shape[1] == 1 and not items.holds_numbers:
         raise ItemError(
             f"{items.name} is a table, so each item is a row of one cell; pass the column itself"
         )

@@ -13,7 +13,6 @@ from .._typing import Floats
 from ..gram._assemble import assemble, overflow, self_values
 from ..gram._batch import Batch
 from ..gram._memory import require_room
-from ..gram._normalize import NormalizedBatch
 from ..gram._workers import Workers
 from ..items._collection import Items
 
@@ -72,6 +71,37 @@ class Kernel(BaseEstimator, ABC):
         """A copy with each ``"auto"`` replaced by a number that suits the items of ``X``."""
         return self._calibrated(Items.of(X), Workers(n_jobs))
 
+    def __add__(self, other: "Kernel") -> "Kernel":
+        return _algebra().SumKernel(self, other) if isinstance(other, Kernel) else NotImplemented
+
+    def __radd__(self, other: int) -> "Kernel":
+        return self if isinstance(other, int) and other == 0 else NotImplemented  # for sum()
+
+    def __mul__(self, other: "Kernel | float") -> "Kernel":
+        if isinstance(other, Kernel):
+            return _algebra().ProductKernel(self, other)
+        _checks.real("a kernel's scale", other, above=0)
+        return _algebra().ScaledKernel(self, other)
+
+    __rmul__ = __mul__
+    __array_ufunc__ = None  # so that a NumPy number times a kernel comes here
+
+    def __pow__(self, exponent: int) -> "Kernel":
+        _checks.positive_integer("a kernel's exponent", exponent)
+        return _algebra().PowerKernel(self, exponent)
+
+    def exp(self) -> "Kernel":
+        """exp(k(x, z))."""
+        return _algebra().ExpKernel(self)
+
+    def normalized(self) -> "Kernel":
+        """k(x, z) / √(k(x, x) k(z, z)), and 0 where either self-value is 0."""
+        return _algebra().NormalizedKernel(self)
+
+    def on(self, key: Any) -> "Kernel":
+        """This kernel applied to ``item[key]``."""
+        return _algebra().FieldKernel(self, key)
+
     def __eq__(self, other: object) -> bool:
         if type(other) is not type(self):
             return NotImplemented
@@ -86,10 +116,14 @@ class Kernel(BaseEstimator, ABC):
     def _calibrated(self, items: Items, workers: Workers) -> Self:
         return clone(self)
 
+    def _takes_vectors(self) -> bool:
+        """Whether an estimator should check ``X`` as scikit-learn checks a matrix."""
+        return False
+
     def _batch(self, collections: Sequence[Items], workers: Workers) -> Batch:
         normalize = _checks.flag("normalize", self.normalize)
         batch = self._encode(collections, workers)
-        return NormalizedBatch.of(batch, workers) if normalize else batch
+        return batch.normalized(workers) if normalize else batch
 
     def _gram(
         self,
@@ -114,6 +148,12 @@ class Kernel(BaseEstimator, ABC):
             log,
         )
         return out
+
+
+def _algebra() -> Any:
+    from . import _algebra  # its classes derive from Kernel
+
+    return _algebra
 
 
 def _sides(X: Iterable[Any], Y: Iterable[Any] | None) -> tuple[Items, Items | None]:

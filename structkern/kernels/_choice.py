@@ -1,36 +1,36 @@
 """The kernel that ``kernel="auto"`` stands for."""
 
-from collections.abc import Collection
-from numbers import Real
+from collections import Counter
+from collections.abc import Set
 from typing import Any
 
 import numpy as np
 
-from ..items._collection import Items, is_text, is_tree_object, wrong_item
+from ..items._collection import Items, is_number, is_text, is_tree_object, wrong_item
 from ..items._encode import is_bracketed
 from ._base import Kernel
 from ._sets import AllSubsetKernel
 from ._strings import AllSubsequenceKernel
 from ._trees import AllSubtreeKernel
+from ._vectors import RBFKernel
 
 # Per family of items. `calibrate` copies them, so they are never changed.
 PRACTICAL: dict[str, Kernel] = {
     "string": AllSubsequenceKernel("auto", normalize=True),
     "tree": AllSubtreeKernel(0.4, normalize=True),
     "set": AllSubsetKernel("auto", normalize=True),
+    "vector": RBFKernel("auto", normalize=True),
 }
 
 
 def family_of(items: Items) -> str:
-    if items.is_numeric_table or _are_vectors(items):
-        raise ValueError(
-            "these items are vectors of numbers, for which there is no automatic kernel; "
-            "for token ids use AllSubsequenceKernel, and for an indicator matrix AllSubsetKernel"
-        )
-    families = items.map(_family)
-    if "tree" in families or all(map(is_bracketed, items)):
+    if are_vectors(items):
+        return "vector"
+    if all(is_tree_object(item) or is_bracketed(item) for item in items):
         return "tree"
-    return "set" if "set" in families else "string"
+    families = Counter(items.map(_family))
+    # The majority decides, so that the kernel's error will name the stray item.
+    return families.most_common(1)[0][0]
 
 
 def _family(item: Any) -> str:
@@ -38,14 +38,19 @@ def _family(item: Any) -> str:
         return "tree"
     if is_text(item) or isinstance(item, bytes | bytearray | list | tuple | np.ndarray):
         return "string"
-    if isinstance(item, Collection):
+    if isinstance(item, Set):
         return "set"
-    raise wrong_item(item, "a string, a list of tokens, a tree or a set")
+    raise wrong_item(
+        item, 'a string, a list of tokens, a tree, a set or a vector for kernel="auto"'
+    )
 
 
-def _are_vectors(items: Items) -> bool:
+def are_vectors(items: Items) -> bool:
+    """Numeric tables, and lists of numbers of equal length."""
+    if items.is_table:
+        return items.holds_numbers or any(map(is_number, next(iter(items), ())))
     return (
         all(isinstance(item, list | tuple | np.ndarray) for item in items)
         and len({len(item) for item in items}) == 1
-        and all(isinstance(part, Real | np.bool_) for item in items for part in item)
+        and all(is_number(part) for item in items for part in item)
     )

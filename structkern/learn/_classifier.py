@@ -1,26 +1,24 @@
 """The support vector classifier."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from itertools import combinations
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
-from sklearn.utils.class_weight import compute_class_weight
-from sklearn.utils.validation import check_is_fitted
 
+from .. import _checks
 from .._typing import Floats, Indices
 from ..items._collection import Items
 from ._dual import Problem, Solution
 from ._labels import class_labels
 from ._machine import KernelLike
-from ._svm import SupportVectorMachine, require_finite, sample_weights
-from ._training_gram import warn_if_unlearnable
+from ._svm import SupportVectorMachine
 
 
 class KernelSVC(ClassifierMixin, SupportVectorMachine):
-    """A support vector classifier for strings, trees, sets, or a precomputed Gram matrix.
+    """A support vector classifier for strings, trees, sets, vectors or a precomputed Gram matrix.
 
     Parameters
     ----------
@@ -47,6 +45,8 @@ class KernelSVC(ClassifierMixin, SupportVectorMachine):
         The items themselves; empty for "precomputed".
     margin_, dual_objective_, kkt_violation_
         One value per pair of classes. The margin is 2/‖w‖.
+    coef_
+        Under `LinearKernel`, w for each pair of classes.
     """
 
     def __init__(
@@ -67,24 +67,6 @@ class KernelSVC(ClassifierMixin, SupportVectorMachine):
         self.max_iter = max_iter
         self.n_jobs = n_jobs
         self.progress = progress
-
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Train on items ``X``. ``sample_weight`` multiplies C per item; 0 leaves the item out."""
-        self._check_parameters()
-        self.__dict__.pop("dual_coef_", None)  # a failed fit must not leave half of two models
-        items = self._training_items(X)
-        labels = class_labels(y, items)
-        weights = self._weigh(labels, sample_weights(sample_weight, len(items)))
-        gram = self._training_gram(items)
-        warn_if_unlearnable(gram)
-
-        members = [np.flatnonzero((labels == label) & (weights > 0)) for label in self.classes_]
-        pairs = list(combinations(members, 2))
-        if len(pairs) == 1:  # as in SVC: positive is the second of two classes, else the first
-            pairs = [(members[1], members[0])]
-        problems = [self._problem(gram, *pair, weights) for pair in pairs]
-        self._collect(items, members, problems, self._solve(problems))
-        return self
 
     def decision_function(self, X: Any) -> Floats:
         """With two classes, one value per item, positive toward ``classes_[1]``.
@@ -112,14 +94,14 @@ class KernelSVC(ClassifierMixin, SupportVectorMachine):
         positions = self._reduce_decisions(X, winners)
         return self.classes_[positions]
 
-    def _weigh(self, labels: NDArray[Any], weights: Floats) -> Floats:
-        """Set ``classes_``, and return what C is multiplied by for each item."""
-        classes, codes = np.unique(labels, return_inverse=True)
-        class_weights = compute_class_weight(self.class_weight, classes=classes, y=labels)
-        if not ((class_weights >= 0) & (class_weights < np.inf)).all():
-            raise ValueError("class_weight must be finite and not negative")
-        weights = weights * class_weights[codes]
-        self.classes_ = classes[np.unique(codes[weights > 0])]
+    def _targets(self, y: Any, items: Items) -> NDArray[Any]:
+        return class_labels(y, items)
+
+    def _weigh(self, targets: NDArray[Any], weights: Floats) -> Floats:
+        """Also sets ``classes_``."""
+        classes, codes = np.unique(targets, return_inverse=True)
+        weights = weights * self._class_weights(classes.tolist(), codes[weights > 0])[codes]
+        self.classes_ = np.unique(targets[weights > 0])
         if len(self.classes_) < 2:
             raise ValueError(
                 f"a classifier needs two classes or more, but the items that have any weight "
@@ -127,56 +109,65 @@ class KernelSVC(ClassifierMixin, SupportVectorMachine):
             )
         return weights
 
-    def _problem(
-        self, gram: Floats, positive: Indices, negative: Indices, weights: Floats
-    ) -> Problem:
-        index = np.concatenate([positive, negative])
-        order = index.argsort(kind="stable")
-        signs = np.where(order < len(positive), 1.0, -1.0)
-        bounds = signs * self.C * weights[index[order]]
-        return Problem(gram, index[order], signs, np.minimum(bounds, 0), np.maximum(bounds, 0))
+    def _class_weights(self, classes: list[Any], codes: Indices) -> Floats:
+        if self.class_weight is None:
+            return np.ones(len(classes))
+        if isinstance(self.class_weight, Mapping):
+            unknown = [label for label in self.class_weight if label not in classes]
+            if unknown and not all(label in self.class_weight for label in classes):
+                raise ValueError(f"class_weight names {unknown[0]!r}, which is not a label in y")
+            given = [self.class_weight.get(label, 1) for label in classes]
+            return np.array([_checks.real("class_weight", weight, at_least=0) for weight in given])
+        if self.class_weight != "balanced":
+            raise ValueError(
+                f'class_weight must be None, "balanced" or a dict, not {self.class_weight!r}'
+            )
+        counts = np.bincount(codes, minlength=len(classes))
+        return len(codes) / (np.count_nonzero(counts) * np.maximum(counts, 1))
+
+    def _pose(self, gram: Floats, targets: NDArray[Any], weights: Floats) -> list[Problem]:
+        codes = np.searchsorted(self.classes_, targets)
+        members = [np.flatnonzero((codes == code) & (weights > 0)) for code in self._codes()]
+        problems = []
+        for first, second in combinations(self._codes(), 2):
+            index = np.sort(np.concatenate([members[first], members[second]]), kind="stable")
+            # As in SVC, the positive class is the second of two, but the first of a pair of many.
+            signs = np.where(codes[index] == (second if len(members) == 2 else first), 1.0, -1.0)
+            bounds = signs * self.C * weights[index]
+            problems.append(
+                Problem(gram, index, signs, np.minimum(bounds, 0), np.maximum(bounds, 0))
+            )
+        return problems
 
     def _collect(
-        self,
-        items: Items,
-        members: list[Indices],
-        problems: list[Problem],
-        solutions: list[Solution],
+        self, targets: NDArray[Any], problems: Sequence[Problem], solutions: Sequence[Solution]
     ) -> None:
         # Row r holds an item's coefficient against the r-th of the classes other than its own.
-        class_of = np.empty(len(items), np.intp)
-        for code, positions in enumerate(members):
-            class_of[positions] = code
-        coefficients = np.zeros((len(members) - 1, len(items)))
-        pairs = combinations(range(len(members)), 2)
+        codes = np.searchsorted(self.classes_, targets)
+        coefficients = np.zeros((len(self.classes_) - 1, len(targets)))
+        pairs = combinations(self._codes(), 2)
         for (first, second), problem, solution in zip(pairs, problems, solutions, strict=True):
-            rows = np.where(class_of[problem.index] == first, second - 1, first)
+            rows = np.where(codes[problem.index] == first, second - 1, first)
             coefficients[rows, problem.index] = solution.coefficients
 
-        used = np.count_nonzero(coefficients, axis=0) > 0
-        supports = [positions[used[positions]] for positions in members]
-        self.support_ = np.concatenate(supports)
-        self.n_support_ = np.array([len(support) for support in supports])
-        self.support_vectors_ = self._keep(items, self.support_)
+        used = np.flatnonzero(coefficients.any(axis=0))
+        self.support_ = used[codes[used].argsort(kind="stable")]
+        self.n_support_ = np.bincount(codes[used], minlength=len(self.classes_))
         self.dual_coef_ = coefficients[:, self.support_]
 
-    def _reduce_decisions(self, X: Any, reduce: Callable[[Floats], NDArray[Any]]) -> NDArray[Any]:
-        check_is_fitted(self)
-        chunks = self._gram_chunks(X, self.support_vectors_, self.support_)
-        return np.concatenate([reduce(self._pairwise_decisions(gram)) for gram in chunks])
-
-    def _pairwise_decisions(self, gram: Floats) -> Floats:
+    def _expand(self, values: Any) -> Floats:
         ends = np.cumsum(self.n_support_)
+        parts = np.array(
+            [
+                self.dual_coef_[:, start:end] @ values[:, start:end].T
+                for start, end in zip(ends - self.n_support_, ends, strict=True)
+            ]
+        )
         first, second = np.triu_indices(len(self.classes_), 1)
-        with np.errstate(over="ignore", invalid="ignore"):
-            parts = np.array(
-                [
-                    self.dual_coef_[:, start:end] @ gram[:, start:end].T
-                    for start, end in zip(ends - self.n_support_, ends, strict=True)
-                ]
-            )
-            decisions = (parts[first, second - 1] + parts[second, first]).T + self.intercept_
-        return require_finite(decisions)
+        return (parts[first, second - 1] + parts[second, first]).T
+
+    def _codes(self) -> range:
+        return range(len(self.classes_))
 
     def _votes(self, decisions: Floats) -> Floats:
         return self._per_class(decisions > 0, decisions <= 0)
@@ -184,7 +175,7 @@ class KernelSVC(ClassifierMixin, SupportVectorMachine):
     def _per_class(self, for_first: NDArray[Any], for_second: NDArray[Any]) -> Floats:
         """Sum per class what each pair of classes gives to its first and to its second."""
         totals = np.zeros((len(self.classes_), len(for_first)))
-        for pair, (first, second) in enumerate(combinations(range(len(self.classes_)), 2)):
+        for pair, (first, second) in enumerate(combinations(self._codes(), 2)):
             totals[first] += for_first[:, pair]
             totals[second] += for_second[:, pair]
         return totals.T

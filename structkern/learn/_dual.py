@@ -74,7 +74,10 @@ class _Solver:
         self.rows = self.native.Rows(problem.gram, problem.index, _CACHE_BYTES)
         self.diagonal = problem.gram.diagonal()[problem.index]
         self.coefficients = np.zeros(len(problem.index))
-        self.residuals = problem.targets.copy()
+        # The bias absorbs a constant, and large targets would round the residuals coarsely.
+        self.centre = (problem.targets.min() + problem.targets.max()) / 2
+        self.targets = problem.targets - self.centre
+        self.residuals = self.targets.copy()
         self.steps = 0
 
     def run(self, tolerance: float, most_steps: int) -> Solution:
@@ -171,7 +174,7 @@ class _Solver:
         if factor > 1:
             factor = min(factor, 1e3)
             self.coefficients *= factor
-            self.residuals += (factor - 1) * (self.residuals - self.problem.targets)
+            self.residuals += (factor - 1) * (self.residuals - self.targets)
         return True
 
     def _is_drowned(self, stalled: bool) -> bool:
@@ -182,7 +185,7 @@ class _Solver:
             gains, costs = self._slopes()
             worst_noise = _EPSILON * roots.max() * (sizes * roots).sum()
             noise = max(noise, min(worst_noise, gains.max() - costs.min()))
-        limit = _MOST_NOISE * abs(self.problem.targets).max()
+        limit = _MOST_NOISE * abs(self.targets).max()
         return not (noise <= limit and np.isfinite(self.residuals).all())
 
     def _objective(self) -> float:
@@ -191,7 +194,7 @@ class _Solver:
 
     def _terms(self) -> tuple[float, float]:
         """The objective's linear part, and ‖w‖²."""
-        b, targets = self.coefficients, self.problem.targets
+        b, targets = self.coefficients, self.targets
         reward = (b * targets).sum() - self.problem.epsilon * abs(b).sum()
         return float(reward), float((b * (targets - self.residuals)).sum())
 
@@ -204,7 +207,7 @@ class _Solver:
             bias = (highest + lowest) / 2
         return Solution(
             coefficients=b,
-            bias=float(bias),
+            bias=float(bias + self.centre),
             squared_norm=self._terms()[1],
             objective=self._objective(),
             violation=max(0.0, float(highest - lowest)),

@@ -9,7 +9,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
 from .._errors import ItemError
-from ..items._collection import Items, is_tree_object
+from .._typing import Floats
+from ..items._collection import Items, is_text, is_tree_object
 
 _SWAPPED = "the items and the labels seem to be swapped; call fit(items, labels)"
 
@@ -23,6 +24,9 @@ def one_per_item(y: Any, items: Items) -> NDArray[Any]:
         raise ItemError(_SWAPPED)
     if isinstance(y, list | tuple):  # NumPy would make the text "nan" of a NaN among strings
         _refuse_missing(y)
+    elif hasattr(y, "isna"):  # pandas has missing values of its own
+        for position in np.flatnonzero(y.isna())[:1]:
+            raise ValueError(f"y[{position}] is missing; labels cannot be None, NaN or infinity")
     y = column_or_1d(y, warn=True)
     if y.dtype.kind in "fO":
         _refuse_missing(y.tolist())
@@ -37,6 +41,16 @@ def class_labels(y: Any, items: Items) -> NDArray[Any]:
     y = one_per_item(y, items)
     check_classification_targets(y)
     return y
+
+
+def real_targets(y: Any, items: Items) -> Floats:
+    y = one_per_item(y, items)
+    try:
+        targets = y.astype(np.float64)
+    except ValueError as error:
+        raise ValueError(f"regression needs numbers in y: {error}") from None
+    _refuse_missing(targets.tolist())
+    return targets
 
 
 def _refuse_missing(labels: Collection[Any]) -> None:
@@ -55,8 +69,8 @@ def _are_swapped(items: Items, y: Any) -> bool:
         return True
     if any(isinstance(label, list | tuple) and len(label) > 1 for label in labels):
         return True
-    if not all(isinstance(label, str | bytes) for label in labels):
+    if not all(is_text(label) or isinstance(label, bytes) for label in labels):
         return False
     # Nearly every item in a class of its own, while the items themselves keep repeating.
-    classes = len(set(labels))
+    classes = len(set(map(str, labels)))
     return classes > len(labels) / 2 and len(set(items)) <= classes / 2

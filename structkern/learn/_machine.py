@@ -1,6 +1,6 @@
 """What kernel estimators share: from the user's ``kernel`` and ``X`` to Gram matrices."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,12 +12,12 @@ from ..gram._memory import require_room
 from ..gram._workers import Workers
 from ..items._collection import Items
 from ..kernels._base import Kernel
-from ..kernels._choice import PRACTICAL, family_of
+from ..kernels._choice import PRACTICAL, are_vectors, family_of
 from ._training_gram import require_symmetric
 
 KernelLike = Kernel | Callable[[Any, Any], Any] | str
 
-_VALUES_PER_CHUNK = 2**24
+_AS_VECTORS: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64}
 
 
 class KernelMachine(BaseEstimator):
@@ -27,38 +27,51 @@ class KernelMachine(BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = _is(self.kernel, "precomputed")
+        tags.input_tags.pairwise = is_named(self.kernel, "precomputed")
+        tags.input_tags.sparse = not tags.input_tags.pairwise
         return tags
 
     def _workers(self) -> Workers:
         return Workers(self.n_jobs, self.progress)
 
     def _training_items(self, X: Any) -> Items:
-        """``X``, checked as far as is quick. A precomputed matrix is a table of items."""
-        named = _is(self.kernel, "auto") or _is(self.kernel, "precomputed")
-        if not named and (not callable(self.kernel) or isinstance(self.kernel, type)):
+        """Start a fit: ``X``, checked as far as is quick. A precomputed matrix is a table."""
+        forget_fit(self)
+        if is_named(self.kernel, "precomputed"):
+            gram = validate_data(self, X, dtype=np.float64, ensure_all_finite=False)
+            if gram.shape[0] != gram.shape[1]:
+                check_array(gram)  # scikit-learn expects the complaint about NaN first
+                raise ValueError(f"a precomputed Gram matrix must be square, not {gram.shape}")
+            return Items(np.ascontiguousarray(gram.T if gram.flags.f_contiguous else gram))
+        automatic = is_named(self.kernel, "auto")
+        if not automatic and (not callable(self.kernel) or isinstance(self.kernel, type)):
             raise ValueError(
                 'kernel must be "auto", "precomputed", a function or a kernel object such as '
                 f"AllSubsequenceKernel(), not {self.kernel!r}"
             )
-        if _is(self.kernel, "precomputed"):
-            gram = validate_data(self, X, dtype=np.float64, ensure_all_finite=False)
-            if gram.shape[0] != gram.shape[1]:
-                raise ValueError(f"a precomputed Gram matrix must be square, not {gram.shape}")
-            return Items(np.ascontiguousarray(gram.T if gram.flags.f_contiguous else gram))
         items = Items.of(X)
         if len(items) == 0:
             raise ValueError("X holds no items")
+        vectors = are_vectors(items) if automatic else _takes_vectors(self.kernel)
+        return self._checked(items, vectors, reset=True)
+
+    def _checked(self, items: Items, vectors: bool, reset: bool) -> Items:
+        """Vectors and numeric tables get scikit-learn's checks of width and column names."""
+        if vectors:
+            return Items(validate_data(self, items.data, reset=reset, **_AS_VECTORS))
+        if items.holds_numbers:
+            validate_data(self, items.data, reset=reset, skip_check_array=True)
         return items
 
     def _fit_kernel(self, items: Items) -> None:
-        kernel = PRACTICAL[family_of(items)] if _is(self.kernel, "auto") else self.kernel
+        kernel = PRACTICAL[family_of(items)] if is_named(self.kernel, "auto") else self.kernel
         if isinstance(kernel, Kernel):
             kernel = kernel._calibrated(items, self._workers())
         self.kernel_ = kernel
 
     def _training_gram(self, items: Items) -> Floats:
-        if not _is(self.kernel, "precomputed"):
+        """Set ``kernel_``, and compute its matrix."""
+        if not is_named(self.kernel, "precomputed"):
             require_room(len(items), len(items), np.float64)
         self._fit_kernel(items)
         if isinstance(self.kernel_, Kernel):
@@ -69,21 +82,27 @@ class KernelMachine(BaseEstimator):
 
     def _keep(self, items: Items, positions: Indices) -> Any:
         """What prediction needs of the training items at these positions."""
-        return np.empty((0, 0)) if _is(self.kernel_, "precomputed") else items.take(positions).data
+        if is_named(self.kernel_, "precomputed"):
+            return np.empty((0, 0))
+        return items.take(positions).data
 
-    def _gram_chunks(self, X: Any, kept: Any, positions: Indices) -> Iterator[Floats]:
-        """The values of ``X`` against the kept training items, some rows at a time."""
+    def _new_items(self, X: Any) -> Items:
         check_is_fitted(self)
-        precomputed = _is(self.kernel_, "precomputed")
-        items = Items.of(validate_data(self, X, dtype="numeric", reset=False) if precomputed else X)
+        if is_named(self.kernel_, "precomputed"):
+            return Items(validate_data(self, X, dtype="numeric", reset=False))
+        items = Items.of(X)
+        if hasattr(self, "n_features_in_") and not items.is_table and are_vectors(items):
+            items = Items(np.array(items.data))  # rows of a matrix like the training one
+        return self._checked(items, _takes_vectors(self.kernel_), reset=False)
+
+    def _gram_against(self, items: Items, kept: Any, positions: Indices) -> Floats:
+        """The values of new items against the kept training items."""
+        if is_named(self.kernel_, "precomputed"):
+            return items.data.take(positions, axis=1).astype(np.float64, copy=False)
         columns = Items(kept, "the training items")
-        for chunk in items.chunks(max(1, _VALUES_PER_CHUNK // max(1, len(positions)))):
-            if precomputed:
-                yield chunk.data[:, positions]
-            elif isinstance(self.kernel_, Kernel):
-                yield self.kernel_._gram(chunk, columns, self._workers())
-            else:
-                yield self._call_function(chunk, columns)
+        if isinstance(self.kernel_, Kernel):
+            return self.kernel_._gram(items, columns, self._workers())
+        return self._call_function(items, columns)
 
     def _call_function(self, rows: Items, columns: Items) -> Floats:
         assert callable(self.kernel_)
@@ -94,11 +113,21 @@ class KernelMachine(BaseEstimator):
         if np.shape(gram) != shape:
             raise ValueError(
                 f"the kernel function must take two lists and return their Gram matrix, of shape "
-                f"{shape}, not {np.shape(gram)}"
+                f"{shape}, not {np.shape(gram)}; wrap a function of two items in FunctionKernel"
             )
         gram = gram.toarray() if hasattr(gram, "toarray") else gram
         return check_array(gram, dtype=np.float64, order="C", input_name="the Gram matrix")
 
 
-def _is(kernel: object, name: str) -> bool:
+def forget_fit(estimator: Any) -> None:
+    """So that a fit which fails does not leave parts of two models."""
+    for name in [name for name in vars(estimator) if name.endswith("_") and name[0] != "_"]:
+        delattr(estimator, name)
+
+
+def is_named(kernel: object, name: str) -> bool:
     return isinstance(kernel, str) and kernel == name
+
+
+def _takes_vectors(kernel: object) -> bool:
+    return isinstance(kernel, Kernel) and kernel._takes_vectors()

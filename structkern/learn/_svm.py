@@ -1,26 +1,100 @@
 """What the support vector machines share: solving, reporting how that went, and deciding."""
 
 import warnings
-from collections.abc import Sequence
-from typing import Any
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted
 
 from .. import _checks
-from .._errors import KernelOverflowError, NotSeparableError
+from .._errors import GramWarning, KernelOverflowError, NotSeparableError
 from .._typing import Floats
+from ..items._collection import Items
+from ..kernels._vectors import LinearKernel
 from ._dual import Ending, Problem, Solution, solve
 from ._machine import KernelMachine
+from ._training_gram import why_unlearnable
+
+_VALUES_PER_CHUNK = 2**24
 
 
 class SupportVectorMachine(KernelMachine):
+    """A fit poses dual problems, solves them and adopts the solutions.
+
+    The steps are separate so that a search can solve the problems of many models at once.
+    """
+
     C: float
     tol: float
     max_iter: int | None
+    support_: Any
+    support_vectors_: Any
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Train on items ``X``. ``sample_weight`` multiplies C per item; 0 leaves the item out."""
+        self._check_parameters()
+        items = self._training_items(X)
+        targets = self._targets(y, items)
+        weights = self._weigh(targets, sample_weights(sample_weight, len(items)))
+        gram = self._training_gram(items)
+        if reason := why_unlearnable(gram):
+            warnings.warn(reason, GramWarning, stacklevel=2)
+        return self._train(items, gram, targets, weights)
+
+    @property
+    def coef_(self) -> Floats:
+        """Under `LinearKernel`, the vector w of each binary problem."""
+        check_is_fitted(self)
+        if self.kernel_ != LinearKernel():
+            raise AttributeError("coef_ exists only under LinearKernel(), not normalised")
+        return self._expand(self.support_vectors_.T).T
+
+    @abstractmethod
+    def _targets(self, y: Any, items: Items) -> NDArray[Any]:
+        """``y``, checked."""
+
+    def _weigh(self, targets: NDArray[Any], weights: Floats) -> Floats:
+        """What C is multiplied by for each item."""
+        return weights
+
+    @abstractmethod
+    def _pose(self, gram: Floats, targets: NDArray[Any], weights: Floats) -> list[Problem]: ...
+
+    @abstractmethod
+    def _collect(
+        self, targets: NDArray[Any], problems: Sequence[Problem], solutions: Sequence[Solution]
+    ) -> None:
+        """Set ``support_``, ``n_support_`` and ``dual_coef_``."""
+
+    @abstractmethod
+    def _expand(self, values: Any) -> Floats:
+        """Per row and binary problem, Σ coefficient · value over the columns, one per support."""
+
+    def _train(self, items: Items, gram: Floats, targets: NDArray[Any], weights: Floats) -> Self:
+        problems = self._pose(gram, targets, weights)
+        self._adopt(items, targets, problems, self._solve(problems))
+        return self
+
+    def _reduce_decisions(self, X: Any, reduce: Callable[[Floats], NDArray[Any]]) -> NDArray[Any]:
+        """``reduce`` of the items' decisions, which have a column per binary problem."""
+        check_is_fitted(self)
+        results = []
+        per_item = len(self.support_) + 6 * len(self.intercept_)
+        for chunk in self._new_items(X).chunks(max(1, _VALUES_PER_CHUNK // per_item)):
+            gram = self._gram_against(chunk, self.support_vectors_, self.support_)
+            with np.errstate(over="ignore", invalid="ignore"):
+                decisions = self._expand(gram) + self.intercept_
+            if not np.isfinite(decisions).all():
+                raise KernelOverflowError("a decision value is beyond float64; use normalize=True")
+            results.append(reduce(decisions))
+        return np.concatenate(results)
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "dual_coef_")
+        return hasattr(self, "support_vectors_")
 
     def _check_parameters(self) -> None:
         _checks.real("C", self.C, above=0, allow_infinity=True)
@@ -29,19 +103,28 @@ class SupportVectorMachine(KernelMachine):
             _checks.positive_integer("max_iter", self.max_iter)
 
     def _solve(self, problems: Sequence[Problem]) -> list[Solution]:
-        solutions = self._workers().map(
+        return self._workers().map(
             lambda problem, stop: solve(problem, self.tol, self.max_iter, stop),
             problems,
             [problem.cost for problem in problems],
             "Solving",
         )
+
+    def _adopt(
+        self,
+        items: Items,
+        targets: NDArray[Any],
+        problems: Sequence[Problem],
+        solutions: Sequence[Solution],
+    ) -> None:
         self._report(solutions)
         self.n_iter_ = np.array([solution.steps for solution in solutions])
         self.margin_ = np.array([solution.margin for solution in solutions])
         self.dual_objective_ = np.array([solution.objective for solution in solutions])
         self.kkt_violation_ = np.array([solution.violation for solution in solutions])
         self.intercept_ = np.array([solution.bias for solution in solutions])
-        return solutions
+        self._collect(targets, problems, solutions)
+        self.support_vectors_ = self._keep(items, self.support_)
 
     def _report(self, solutions: Sequence[Solution]) -> None:
         endings = {solution.ending for solution in solutions}
@@ -69,12 +152,6 @@ class SupportVectorMachine(KernelMachine):
                 ConvergenceWarning,
                 stacklevel=5,
             )
-
-
-def require_finite(decisions: Floats) -> Floats:
-    if not np.isfinite(decisions).all():
-        raise KernelOverflowError("a decision value is beyond float64; use normalize=True")
-    return decisions
 
 
 def sample_weights(sample_weight: Any, count: int) -> Floats:

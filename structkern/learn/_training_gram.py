@@ -1,15 +1,12 @@
 """Checks of the Gram matrix that a model is about to be trained on."""
 
-import warnings
-
 import numpy as np
 
 from .. import _native
-from .._errors import GramWarning
 from .._typing import Floats
 from ..gram._workers import Workers
+from ..kernels._mercer import SYMMETRY_TOLERANCE
 
-_SYMMETRY_TOLERANCE = 1e-6  # of the largest entry
 _BAND = 256
 _NEGLIGIBLE_SIMILARITY = 0.05
 _WIDEST_SPAN = 1e12
@@ -34,36 +31,32 @@ def require_symmetric(gram: Floats, workers: Workers) -> None:
             f"the Gram matrix must be finite, without NaN or infinity, "
             f"but entry [{row}, {column}] is {gram[row, column]}"
         )
-    if gap > _SYMMETRY_TOLERANCE * largest:
+    if gap > SYMMETRY_TOLERANCE * largest:
         raise ValueError(
             f"the Gram matrix must be symmetric, but it differs from its transpose by {gap:.3g}, "
             f"and its largest entry is {largest:.3g}"
         )
 
 
-def warn_if_unlearnable(gram: Floats) -> None:
+def why_unlearnable(gram: Floats) -> str | None:
     positive = np.flatnonzero(gram.diagonal() > 0)
     if len(positive) < 2:
-        return
+        return None
     roots = np.sqrt(gram.diagonal()[positive])
     if roots.max() > np.sqrt(_WIDEST_SPAN) * np.quantile(roots, 0.25, method="lower"):
-        warnings.warn(
+        return (
             f"the self-values run from {roots.min() ** 2:.1e} to {roots.max() ** 2:.1e}, too many "
-            'orders of magnitude to solve well; use normalize=True, or kernel="auto"',
-            GramWarning,
-            stacklevel=4,
+            'orders of magnitude to solve well; use normalize=True, or kernel="auto"'
         )
-        return
 
     sample = np.unique(np.linspace(0, len(positive) - 1, 25).astype(np.intp))
     similarities = abs(gram[positive[sample]].take(positive, axis=1)) / roots
     similarities[np.arange(len(sample)), sample] = 0
     nearest = np.median(similarities.max(axis=1) / roots[sample])
     if nearest < _NEGLIGIBLE_SIMILARITY:
-        warnings.warn(
+        return (
             f"the Gram matrix is nearly diagonal: a typical item's nearest neighbour has a "
-            f"similarity of {nearest:.1e}, so little can be learnt; set the kernel's decay or "
-            'base to "auto", with normalize=True',
-            GramWarning,
-            stacklevel=4,
+            f"similarity of {nearest:.1e}, so little can be learnt; set the kernel's decay, "
+            'base or sigma to "auto", with normalize=True'
         )
+    return None

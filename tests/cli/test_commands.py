@@ -121,6 +121,7 @@ def test_files_as_people_save_them(evaluate, file, content):
     ("content", "flags", "message"),
     [
         ("", [], "no items"),
+        (lines(ROWS, "{1}\t{0}\n"), [], "the first column must be the class"),
         (lines(ROWS, "{}\t\n"), [], "the column of items is empty"),
         (lines(ROWS, "{},{}\n"), [], "line 1: expected a label, a tab"),
         (lines(ROWS) + "a\tb\tc\n", [], "line 61: expected a label, a tab and an item, not 3"),

@@ -62,12 +62,25 @@ def test_forms_of_a_set():
 
 @pytest.mark.parametrize(
     "form",
-    [np.array, lambda X: np.array(X, bool), sparse.coo_array, sparse.csc_matrix, pd.DataFrame],
+    [
+        np.array,
+        lambda X: np.array(X, bool),
+        sparse.coo_array,
+        sparse.csc_matrix,
+        pd.DataFrame,
+        lambda X: X.astype(object),
+        lambda X: pd.DataFrame(X).astype("category"),
+    ],
 )
 def test_indicator_matrices(form):
     matrix = form(np.array([[0, 1, 1], [0, 0, 0], [1, 1, 0]]))
     assert_array_equal(sets(matrix), [[4, 1, 2], [1, 1, 1], [2, 1, 4]])
     assert_array_equal(sets([{2}], matrix), [[2, 1, 1]])
+
+
+def test_indicator_rows_outside_a_matrix_warn():
+    with pytest.warns(UserWarning, match="2-D array"):
+        assert sets.pair([1, 1, 0, 0], [0, 0, 1, 1]) == 4
 
 
 def test_a_stored_zero_is_no_element_and_the_matrix_is_untouched():

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from structkern import AllSubsequenceKernel, AllSubsetKernel
+from structkern import AllSubsequenceKernel, AllSubsetKernel, RBFKernel
 from tests.support import random_sets, random_strings
 
 strings = AllSubsequenceKernel("auto", normalize=True)
@@ -15,6 +15,8 @@ sets = AllSubsetKernel("auto", normalize=True)
         (strings, random_strings(150, 5, 200, "abcdefghijklmnopqrstuvwxyz")),
         (strings, random_strings(12, 2000, 2500)),
         (sets, random_sets(300, 2000, 300)),
+        (RBFKernel("auto"), np.random.default_rng(0).normal(1e9, 30, (300, 8))),
+        (RBFKernel("auto"), np.random.default_rng(0).normal(0, 1e-200, (300, 8))),
     ],
 )
 def test_the_median_similarity_is_about_0_3(kernel, X):
@@ -33,6 +35,7 @@ def test_repeated_items_do_not_count():
 def test_without_two_different_items_the_textbook_value_stands(copies):
     assert strings.calibrate(["abc"] * copies).decay == 1
     assert sets.calibrate([{1, 2}] * copies).base == 2
+    assert RBFKernel("auto").calibrate([[1, 2]] * copies).sigma == 1
 
 
 def test_an_unreachable_target_takes_the_bound():

@@ -5,21 +5,39 @@ import pickle
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from sklearn.base import clone
 
-from structkern import AllSubsequenceKernel, AllSubsetKernel, AllSubtreeKernel
+from structkern import (
+    AllSubsequenceKernel,
+    AllSubsetKernel,
+    AllSubtreeKernel,
+    FunctionKernel,
+    LinearKernel,
+    PolynomialKernel,
+    RBFKernel,
+)
 from tests.support import random_sets, random_strings, random_trees
 
 STRINGS, TREES, SETS = random_strings(37, 0, 30), random_trees(37), random_sets(37)
+VECTORS = np.random.default_rng(0).random((37, 5))
+RECORDS = list(zip(STRINGS, TREES, SETS, strict=True))
 CASES = [
     (AllSubsequenceKernel(0.3), STRINGS),
     (AllSubtreeKernel(0.4), TREES),
     (AllSubtreeKernel(0.7, labels=False, leaves=True), TREES),
     (AllSubsetKernel(1.3), SETS),
+    (LinearKernel(), VECTORS),
+    (PolynomialKernel(2, 0.5), list(sparse.csr_matrix(VECTORS))),
+    (RBFKernel(0.7), VECTORS),
+    (FunctionKernel(min), list(range(37))),
+    (2.5 * AllSubsequenceKernel(0.3).normalized() + AllSubsequenceKernel(0.1), STRINGS),
+    (AllSubsequenceKernel(0.3).on(0) * AllSubtreeKernel(0.4).on(1) ** 3, RECORDS),
+    (0.1 * AllSubsetKernel(1.2).exp(), SETS),
 ]
 
 
-@pytest.fixture(params=CASES, ids=lambda case: str(case[0]))
+@pytest.fixture(params=CASES, ids=lambda case: type(case[0]).__name__)
 def case(request):
     return request.param
 
@@ -82,6 +100,6 @@ def test_a_misspelled_parameter_is_named(case):
 def test_every_parameter_is_checked_before_use(case, value):
     kernel, X = case
     for name, usual in kernel.get_params().items():
-        if isinstance(usual, bool | int | float):
+        if isinstance(usual, bool | int | float) and not name.endswith("key"):
             with pytest.raises((TypeError, ValueError), match=name.split("__")[-1]):
                 clone(kernel).set_params(**{name: value})(X)

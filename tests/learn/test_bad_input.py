@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.exceptions import ConvergenceWarning
 
@@ -106,6 +107,9 @@ def test_items_and_labels_swapped(items, labels):
         ((STRINGS, LABELS, [-1] * 40), "sample_weight"),
         ((STRINGS, LABELS, LABELS), "1 class"),
         (([*STRINGS[1:], 7], LABELS), r"X\[39\]"),
+        (([*STRINGS[1:], {"a"}], LABELS), r"X\[39\]"),
+        (([{"text": text} for text in STRINGS], LABELS), r'X\[0\].*kernel="auto"'),
+        ((STRINGS, pd.Series(["a", "b"] * 19 + ["a", None], dtype="string")), r"y\[39\]"),
     ],
 )
 def test_wrong_data(arguments, message):
@@ -122,6 +126,8 @@ def test_wrong_data(arguments, message):
         {"max_iter": 0},
         {"n_jobs": 0},
         {"class_weight": {0: -1}},
+        {"class_weight": {"0": 2}},
+        {"class_weight": "even"},
         {"kernel": "rbf"},
         {"kernel": AllSubsequenceKernel},
         {"kernel": lambda x, z: 1.0},

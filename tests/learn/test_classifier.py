@@ -3,15 +3,26 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from Bio.Seq import Seq
+from Bio.SeqRecord import SeqRecord
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from sklearn.datasets import make_classification
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import cross_val_score
 from sklearn.svm import SVC
 
-from structkern import AllSubsequenceKernel, AllSubsetKernel, AllSubtreeKernel, KernelSVC, Tree
-from structkern.learn import _dual, _machine
+from structkern import (
+    AllSubsequenceKernel,
+    AllSubsetKernel,
+    AllSubtreeKernel,
+    KernelSVC,
+    LinearKernel,
+    RBFKernel,
+    Tree,
+)
+from structkern.learn import _dual, _svm
 from tests.support import motif_strings, random_sets, random_trees
 
 STRINGS, LABELS = motif_strings(90)
@@ -81,6 +92,7 @@ def test_a_decision_of_0_is_the_positive_class():
         ([text.encode() for text in STRINGS], AllSubsequenceKernel),
         ([[ord(letter) for letter in text] for text in STRINGS], AllSubsequenceKernel),
         ([f"({text})" for text in STRINGS[1:]] + ["(a"], AllSubsequenceKernel),
+        ([SeqRecord(Seq(text)) for text in STRINGS], AllSubsequenceKernel),
         (random_trees(90), AllSubtreeKernel),
         (list(map(str, random_trees(90))), AllSubtreeKernel),
         ([tree.to_networkx() for tree in random_trees(90)], AllSubtreeKernel),
@@ -127,7 +139,7 @@ def test_prediction_meets_support_vectors_only():
 def test_prediction_in_chunks_keeps_order_and_positions(monkeypatch):
     model = KernelSVC().fit(pd.Series(STRINGS, index=range(90, 0, -1)), pd.Series(LABELS))
     expected = model.decision_function(STRINGS)
-    monkeypatch.setattr(_machine, "_VALUES_PER_CHUNK", 7 * len(model.support_))
+    monkeypatch.setattr(_svm, "_VALUES_PER_CHUNK", 7 * len(model.support_))
     assert_allclose(model.decision_function(STRINGS), expected)
     assert model.predict([]).shape == (0,)
     with pytest.raises(TypeError, match=r"X\[90\]"):
@@ -149,3 +161,53 @@ def test_unfitted_and_failed_models_do_not_predict():
         model.fit(["a", None], ["x", "y"])
     with pytest.raises(NotFittedError):
         model.predict(STRINGS)
+
+
+@pytest.mark.parametrize("form", [np.array, np.ndarray.tolist, pd.DataFrame, sparse.coo_array])
+def test_auto_takes_numbers_as_vectors(form):
+    X, y = make_classification(80, 5, random_state=0)
+    model = KernelSVC(tol=1e-9).fit(form(X), y)
+    assert type(model.kernel_) is RBFKernel
+    peer = SVC(gamma=0.5 / model.kernel_.sigma**2, tol=1e-9).fit(X, y)
+    assert_allclose(model.decision_function(form(X)), peer.decision_function(X), atol=1e-5)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+def test_coef_of_a_linear_model(classes, form):
+    X, y = make_classification(90, 6, n_informative=4, n_classes=classes, random_state=0)
+    model = KernelSVC(LinearKernel(), tol=1e-9).fit(form(X), y)
+    assert_allclose(model.coef_, SVC(kernel="linear", tol=1e-9).fit(X, y).coef_, atol=1e-4)
+    assert not hasattr(KernelSVC().fit(X, y), "coef_")
+
+
+@pytest.mark.filterwarnings("ignore::structkern.GramWarning")
+@pytest.mark.parametrize("class_weight", [None, "balanced"])
+def test_a_bound_missed_by_rounding_does_not_decide_the_bias(class_weight, simd):
+    rng = np.random.default_rng(0)
+    for _ in range(150):
+        x, y = rng.integers(-5, 6, 7), np.r_[0, 1, rng.integers(2, size=5)]
+        options = {"C": rng.choice([0.01, 1]), "class_weight": class_weight, "tol": 1e-9}
+        model = KernelSVC("precomputed", **options).fit(np.outer(x, x), y)
+        sizes = np.bincount(y)[y[model.support_]] if class_weight else 3.5
+        shares = abs(model.dual_coef_[0]) / (options["C"] * 3.5 / sizes)
+        assert ((shares > 1e-9) & ((shares < 1 - 1e-9) | (abs(shares - 1) < 3e-16))).all()
+    x = np.array([-2.0, -2, 3, -2, 1])
+    model = KernelSVC("precomputed", C=0.01, class_weight="balanced")
+    peer = SVC(kernel="precomputed", C=0.01, class_weight="balanced")
+    assert_allclose(
+        *(each.fit(np.outer(x, x), [0, 1, 0, 0, 1]).intercept_ for each in (model, peer))
+    )
+
+
+def test_class_weights_for_labels_that_look_like_numbers():
+    named = KernelSVC(class_weight={"01": 0.1}).fit(STRINGS, np.array(["01", "1"])[LABELS])
+    numbered = KernelSVC(class_weight={0: 0.1}).fit(STRINGS, LABELS)
+    assert_array_equal(named.dual_coef_, numbered.dual_coef_)
+
+
+def test_rows_of_an_indicator_matrix_stay_rows_at_prediction():
+    matrix = np.array([[1, 1, 1, 0, 0], [0, 0, 0, 1, 1], [1, 1, 0, 0, 0], [0, 0, 1, 1, 1]])
+    model = KernelSVC(AllSubsetKernel()).fit(matrix, [0, 1, 0, 1])
+    for X in matrix, matrix.tolist(), list(matrix), [{0, 1}, {4}, {0}, {3, 4}]:
+        assert model.predict(X).tolist() == [0, 1, 0, 1]

@@ -2,9 +2,12 @@
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.optimize import minimize
+from sklearn.svm import SVC, SVR
 
-from structkern import KernelSVC
+from structkern import AllSubsequenceKernel, KernelSVC, KernelSVR, LinearKernel, RBFKernel
+from tests.support import table
 
 
 def points(count=300, gap=0.0):
@@ -51,3 +54,90 @@ def test_without_support_vectors_on_the_margin_the_bias_is_the_midpoint():
 
 def test_the_margin_is_infinite_where_w_is_0():
     assert KernelSVC("precomputed").fit(np.ones((4, 4)), [0, 1, 0, 1]).margin_ == [np.inf]
+
+
+@pytest.mark.parametrize(("C", "gap"), [(1, 0), (np.inf, 0.2)])
+def test_the_geometry_of_a_linear_model(C, gap):
+    X, y = points(gap=gap)
+    model = KernelSVC(LinearKernel(), C=C, tol=1e-10).fit(X, y)
+    a, support = abs(model.dual_coef_[0]), model.support_
+    w = (a * y[support]) @ X[support]
+    assert_allclose(model.coef_, [w])
+    assert_allclose(model.margin_, 2 / np.linalg.norm(w))
+    margins = y * model.decision_function(X)
+    assert (a < C).any()
+    assert_allclose(margins[support][a < C], 1, atol=1e-9)
+    assert (margins[support] <= 1 + 1e-9).all()
+    assert (np.delete(margins, support) >= 1 - 1e-9).all()
+
+
+@pytest.fixture(params=[KernelSVC, KernelSVR])
+def task(request):
+    """An estimator class, a Gram matrix, and what to learn from it."""
+    X, y = points()
+    return request.param, RBFKernel(1.5)(X), y if request.param is KernelSVC else y + X[:, 1]
+
+
+def decisions(model, gram):
+    return getattr(model, "decision_function", model.predict)(gram)
+
+
+def test_only_support_vectors_matter(task):
+    estimator, gram, y = task
+    whole = estimator("precomputed", tol=1e-10).fit(gram, y)
+    kept = whole.support_
+    assert len(kept) < len(y)
+    reduced = estimator("precomputed", tol=1e-10).fit(gram[kept][:, kept], y[kept])
+    assert_allclose(decisions(reduced, gram[:, kept]), decisions(whole, gram), atol=1e-8)
+
+
+@pytest.mark.parametrize(("shift", "scale"), [(1e6, 1), (0, 1e40), (0, 1e-40)])
+def test_shifting_or_scaling_the_matrix_changes_no_decision(task, shift, scale, simd):
+    estimator, gram, y = task
+    expected = decisions(estimator("precomputed", C=10, tol=1e-7).fit(gram, y), gram)
+    changed = gram * scale + shift
+    found = decisions(estimator("precomputed", C=10 / scale, tol=1e-7).fit(changed, y), changed)
+    assert_allclose(found, expected, atol=1e-5)
+    assert_array_equal(found > 0, expected > 0)
+
+
+def quadratic_programme(gram, linear, signs, C):
+    """max linearᵀa − ½ (a·signs)ᵀ K (a·signs), where signsᵀa = 0 and 0 ≤ a ≤ C."""
+    Q = gram * np.outer(signs, signs)
+    result = minimize(
+        lambda a: (a @ Q @ a / 2 - linear @ a, Q @ a - linear),
+        np.zeros(len(signs)),
+        jac=True,
+        method="SLSQP",
+        bounds=[(0, C)] * len(signs),
+        constraints={"type": "eq", "fun": lambda a: a @ signs, "jac": lambda a: signs},
+        options={"ftol": 1e-13, "maxiter": 2000},
+    )
+    return result.x * signs, -result.fun
+
+
+@pytest.mark.parametrize("C", [0.1, 5, np.inf])
+def test_equals_a_general_solver(C, simd):
+    X, y = points(20)
+    gram, targets = RBFKernel(0.8)(X), X[:, 1]
+    classifier = KernelSVC("precomputed", C=C, tol=1e-10).fit(gram, y)
+    regressor = KernelSVR("precomputed", C=C, epsilon=0.2, tol=1e-10).fit(gram, targets)
+    # Regression in its textbook form, with two variables per item.
+    doubled = np.tile(gram, (2, 2)), np.r_[targets, -targets] - 0.2, np.repeat([1.0, -1], 20)
+    for model, programme in (classifier, (gram, np.ones(20), y * 1.0)), (regressor, doubled):
+        signed, objective = quadratic_programme(*programme, C)
+        ours = np.bincount(model.support_, model.dual_coef_[0], minlength=20)
+        assert_allclose(ours, signed.reshape(-1, 20).sum(axis=0), atol=1e-4)
+        assert_allclose(model.dual_objective_, objective, rtol=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("name", "ours", "theirs", "label"),
+    [("splice", KernelSVC, SVC, str), ("gb1.train", KernelSVR, SVR, float)],
+)
+def test_equals_scikit_learn_on_real_data(data, name, ours, theirs, label):
+    X, y = (column[::4] for column in table(data / "strings" / f"{name}.tsv"))
+    y = list(map(label, y))
+    gram = AllSubsequenceKernel("auto", normalize=True).calibrate(X)(X)
+    models = [kind(kernel="precomputed", C=10, tol=1e-7).fit(gram, y) for kind in (ours, theirs)]
+    assert_allclose(*(decisions(model, gram) for model in models), atol=1e-4)

@@ -1,0 +1,31 @@
+from ._errors import GramWarning as GramWarning
+from ._errors import KernelOverflowError as KernelOverflowError
+from ._errors import ModelFileError as ModelFileError
+from ._errors import NotSeparableError as NotSeparableError
+from .io._model_file import load as load
+from .io._model_file import save as save
+from .items._collection import as_items as as_items
+from .items._tree import Tree as Tree
+from .kernels._algebra import ExpKernel as ExpKernel
+from .kernels._algebra import FieldKernel as FieldKernel
+from .kernels._algebra import NormalizedKernel as NormalizedKernel
+from .kernels._algebra import PowerKernel as PowerKernel
+from .kernels._algebra import ProductKernel as ProductKernel
+from .kernels._algebra import ScaledKernel as ScaledKernel
+from .kernels._algebra import SumKernel as SumKernel
+from .kernels._base import Kernel as Kernel
+from .kernels._function import FunctionKernel as FunctionKernel
+from .kernels._mercer import MercerReport as MercerReport
+from .kernels._mercer import check_mercer as check_mercer
+from .kernels._sets import AllSubsetKernel as AllSubsetKernel
+from .kernels._strings import AllSubsequenceKernel as AllSubsequenceKernel
+from .kernels._trees import AllSubtreeKernel as AllSubtreeKernel
+from .kernels._vectors import LinearKernel as LinearKernel
+from .kernels._vectors import PolynomialKernel as PolynomialKernel
+from .kernels._vectors import RBFKernel as RBFKernel
+from .learn._classifier import KernelSVC as KernelSVC
+from .learn._regressor import KernelSVR as KernelSVR
+from .learn._search import KernelSearchCV as KernelSearchCV
+from .learn._transformer import GramTransformer as GramTransformer
+
+__version__: str

@@ -1,0 +1,29 @@
+"""Output files that appear whole or not at all."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """A new file, open to write and read, that takes the place of ``path`` if all goes well."""
+    target = Path(path).resolve()
+    draft = target.with_name(f".{target.name[:100]}.{secrets.token_hex(6)}.part")
+    try:
+        with draft.open("x+b") as file:
+            if target.is_file():
+                draft.chmod(target.stat().st_mode)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise OSError(
+            error.errno, error.strerror, os.fspath(path)
+        ) from error  # not the draft's name
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,91 @@
+"""The model file: an ``.npz`` archive, sealed with a checksum. See ``docs/model-files.md``."""
+
+import hashlib
+import io
+import json
+import os
+import re
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from .._errors import ModelFileError
+from ..kernels._base import Kernel
+from ._atomic import replacing
+from ._model_values import Decoder, Encoder, is_model
+
+FORMAT_VERSION = 1
+
+_MANIFEST = "structkern"  # the first member, so its name marks the start of the file
+_SEAL = re.compile(rb"structkern model format (\d{1,9}) sha256 ([0-9a-f]{64})\Z")
+_DIGEST_LENGTH = 64
+
+
+def save(model: Any, path: str | os.PathLike[str]) -> None:
+    """Write a fitted structkern estimator, or a kernel, to one file, without pickle.
+
+    The file appears whole or not at all, and every later release can `load` it.
+    """
+    if not is_model(model):
+        raise TypeError(
+            f"save(model, path) takes one of structkern's estimators or kernels, "
+            f"not {type(model).__name__}"
+        )
+    if not isinstance(model, Kernel):
+        check_is_fitted(model)
+    encoder = Encoder()
+    # Not ASCII escapes, which would read two lone surrogates back as one character.
+    text = json.dumps(encoder.encode(model), ensure_ascii=False, allow_nan=False)
+    manifest = np.frombuffer(text.encode("utf-8", "surrogatepass"), np.uint8)
+    with replacing(path) as file:
+        write_sealed(file, {_MANIFEST: manifest, **encoder.arrays}, FORMAT_VERSION)
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Read what `save` wrote. It runs no code from the file."""
+    content = _unsealed(Path(path))
+    try:
+        with np.load(io.BytesIO(content), allow_pickle=False) as archive:
+            text = archive[_MANIFEST].tobytes().decode("utf-8", "surrogatepass")
+            model = Decoder(archive).decode(json.loads(text))
+        if not is_model(model):
+            raise ValueError("it holds no model")
+    except (ImportError, MemoryError):
+        raise
+    except Exception as error:  # the checksum held, so something other than `save` wrote this
+        raise ModelFileError(f"{path} is not a valid structkern model: {error!r}") from error
+    return model
+
+
+def write_sealed(file: Any, arrays: dict[str, Any], version: int) -> None:
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+        archive.comment = b"structkern model format %d sha256 " % version + b"0" * _DIGEST_LENGTH
+    file.truncate(file.seek(-_DIGEST_LENGTH, os.SEEK_END))
+    file.seek(0)
+    file.write(hashlib.file_digest(file, "sha256").hexdigest().encode())
+
+
+def _unsealed(path: Path) -> bytes:
+    with path.open("rb") as file:
+        start = file.read(64)
+        ours = start.startswith(b"PK") and f"{_MANIFEST}.npy".encode() in start
+        content = start + file.read() if ours else b""
+    if not ours:
+        raise ModelFileError(f"{path} is not a structkern model file, or its start is damaged")
+    seal = _SEAL.search(content[-200:])
+    if seal is None:
+        raise ModelFileError(f"{path} is truncated or altered: its checksum is missing")
+    if int(seal[1]) > FORMAT_VERSION:
+        raise ModelFileError(
+            f"{path} has the newer format version {int(seal[1])}, and this structkern reads up to "
+            f"{FORMAT_VERSION}; upgrade structkern"
+        )
+    if hashlib.sha256(memoryview(content)[:-_DIGEST_LENGTH]).hexdigest().encode() != seal[2]:
+        raise ModelFileError(f"{path} is damaged or altered: its checksum does not match")
+    return content

@@ -1,0 +1,273 @@
+"""Models, labels and items as JSON and arrays, with their types.
+
+None, booleans, text, lists and most numbers are themselves. Anything else is an object with one
+key, the name of its type, whose value lists its parts. These names and parts are the file format:
+add to them, and change none. Only the types named here are ever built from a file.
+"""
+
+import inspect
+import math
+from collections import Counter, OrderedDict
+from collections.abc import Callable, Mapping
+from importlib import import_module
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from sklearn import model_selection
+
+import structkern
+
+from ..items._collection import Record, is_foreign
+from ..items._tree import Tree
+
+_SVM = (
+    *("kernel_", "support_", "support_vectors_", "n_support_", "dual_coef_", "intercept_"),
+    *("n_iter_", "margin_", "dual_objective_", "kkt_violation_"),
+)
+_SEARCH = ("best_estimator_", "best_params_", "best_score_", "best_index_", "cv_results_")
+_OPTIONAL = ("n_features_in_", "feature_names_in_")
+
+# Each class that may be saved, and what it holds once fitted.
+_MODELS: dict[str, tuple[str, ...]] = {
+    "KernelSVC": (*_SVM, "classes_"),
+    "KernelSVR": _SVM,
+    "GramTransformer": ("kernel_", "items_", "n_items_"),
+    "KernelSearchCV": (*_SEARCH, "n_splits_"),
+} | {
+    name: ()
+    for name in dir(structkern)
+    if name.endswith("Kernel") and name not in ("Kernel", "FunctionKernel")
+}
+
+_SPLITTERS = (
+    *("KFold", "StratifiedKFold", "GroupKFold", "StratifiedGroupKFold", "LeaveOneOut"),
+    *("ShuffleSplit", "StratifiedShuffleSplit", "GroupShuffleSplit", "LeaveOneGroupOut"),
+)
+
+
+def is_model(value: object) -> bool:
+    name = type(value).__name__
+    return name in (*_MODELS, "FunctionKernel") and type(value) is getattr(structkern, name)
+
+
+class _Type(NamedTuple):
+    matches: Callable[[Any], bool]
+    parts: Callable[[Any], list[Any]]
+    build: Callable[..., Any]
+
+
+def _exactly(kind: type) -> Callable[[Any], bool]:
+    return lambda value: type(value) is kind
+
+
+def _foreign(module: str, name: str) -> Callable[[Any], bool]:
+    return lambda value: is_foreign(value, module, name)
+
+
+def _collection(kind: type) -> _Type:
+    return _Type(_exactly(kind), list, lambda *parts: kind(parts))
+
+
+def _mapping(kind: type) -> _Type:
+    return _Type(
+        _exactly(kind),
+        lambda value: [list(value), list(value.values())],
+        lambda keys, values: kind(dict(zip(keys, values, strict=True))),
+    )
+
+
+def _binary(kind: type) -> _Type:
+    return _Type(
+        _exactly(kind),
+        lambda value: [value.decode("latin-1")],
+        lambda text: kind(text.encode("latin-1")),
+    )
+
+
+def _bounds(kind: type) -> _Type:
+    return _Type(_exactly(kind), lambda value: [value.start, value.stop, value.step], kind)
+
+
+def _model_parts(model: Any) -> list[Any]:
+    name = type(model).__name__
+    if name == "FunctionKernel":
+        raise TypeError(
+            "a FunctionKernel cannot be saved: it holds code, and a model file holds only data, "
+            "so that loading one is safe; use pickle or joblib if you trust the file"
+        )
+    fitted = {key: vars(model)[key] for key in _MODELS[name] + _OPTIONAL if key in vars(model)}
+    return [name, model.get_params(deep=False), fitted]
+
+
+def _build_model(name: str, parameters: dict[str, Any], fitted: dict[str, Any]) -> Any:
+    if name not in _MODELS:
+        raise ValueError(f"it holds a {name}, which a newer structkern may know")
+    if fitted and set(fitted) - set(_OPTIONAL) != set(_MODELS[name]):
+        raise ValueError(f"its {name} has the wrong attributes")
+    model = getattr(structkern, name)(**parameters)
+    vars(model).update(fitted)
+    return model
+
+
+def _is_splitter(value: Any) -> bool:
+    return any(type(value) is getattr(model_selection, name) for name in _SPLITTERS)
+
+
+def _splitter_parts(splitter: Any) -> list[Any]:
+    names = inspect.signature(type(splitter)).parameters
+    return [type(splitter).__name__, {name: getattr(splitter, name) for name in names}]
+
+
+def _build_splitter(name: str, parameters: dict[str, Any]) -> Any:
+    return getattr(model_selection, _SPLITTERS[_SPLITTERS.index(name)])(**parameters)
+
+
+def _build_sparse(is_array: bool, shape: list[int], *arrays: Any) -> Any:
+    matrix = (sparse.csr_array if is_array else sparse.csr_matrix)(arrays, shape=tuple(shape))
+    matrix.check_format()  # SciPy's loops trust the indices
+    return matrix
+
+
+def _graph_parts(graph: Any) -> list[Any]:
+    return [graph.graph, list(graph.nodes(data=True)), list(graph.edges(data=True))]
+
+
+def _build_graph(attributes: dict[Any, Any], nodes: list[Any], edges: list[Any]) -> Any:
+    graph = import_module("networkx").DiGraph()
+    graph.graph.update(attributes)
+    graph.add_nodes_from(nodes)
+    graph.add_edges_from(edges)
+    return graph
+
+
+def _nltk_parts(root: Any) -> list[Any]:
+    """Labels and numbers of children in pre-order, with None for the number of a bare leaf."""
+    labels, arities, pending = [], [], [root]
+    while pending:
+        node = pending.pop()
+        inner = is_foreign(node, "nltk.tree", "Tree")
+        labels.append(node.label() if inner else node)
+        arities.append(len(node) if inner else None)
+        pending.extend(reversed(node) if inner else ())
+    return [labels, arities]
+
+
+def _build_nltk(labels: list[Any], arities: list[int | None]) -> Any:
+    tree = import_module("nltk.tree").Tree
+    built: list[Any] = []
+    for label, arity in zip(reversed(labels), reversed(arities), strict=True):
+        built.append(label if arity is None else tree(label, [built.pop() for _ in range(arity)]))
+    return built.pop()
+
+
+def _column(values: Any) -> list[Any]:
+    plain = isinstance(values.dtype, np.dtype) and values.dtype != object
+    return [str(values.dtype), values.to_numpy() if plain else values.tolist()]
+
+
+def _frame_parts(frame: Any) -> list[Any]:
+    columns = [_column(frame.iloc[:, at]) for at in range(frame.shape[1])]
+    return [_column(frame.index), frame.columns.tolist(), columns]
+
+
+def _build_frame(index: list[Any], names: list[Any], columns: list[Any]) -> Any:
+    pandas = import_module("pandas")
+    frame = pandas.concat([pandas.Series(cells, dtype=dtype) for dtype, cells in columns], axis=1)
+    return frame.set_axis(names, axis=1).set_axis(pandas.Index(index[1], dtype=index[0]))
+
+
+_TYPES = {
+    "tuple": _collection(tuple),
+    "set": _collection(set),
+    "frozenset": _collection(frozenset),
+    "dict": _mapping(dict),
+    "Counter": _mapping(Counter),
+    "OrderedDict": _mapping(OrderedDict),
+    "bytes": _binary(bytes),
+    "bytearray": _binary(bytearray),
+    "range": _bounds(range),
+    "slice": _bounds(slice),
+    "float": _Type(_exactly(float), lambda value: [repr(value)], float),
+    "Tree": _Type(_exactly(Tree), lambda tree: [str(tree)], Tree.from_bracketed),
+    "Record": _Type(_exactly(Record), lambda row: [list(row), row.columns], Record.of),
+    "scalar": _Type(
+        lambda value: (
+            isinstance(value, np.generic)
+            and value.dtype.kind in "biufSU"
+            and value.dtype != np.longdouble
+        ),
+        lambda value: [value.dtype.str, value.item()],
+        lambda dtype, value: np.dtype(dtype).type(value),
+    ),
+    "objects": _Type(
+        _exactly(np.ndarray),
+        lambda array: [list(array.shape), list(array.flat)],
+        lambda shape, cells: np.fromiter(cells, object).reshape(shape),
+    ),
+    "csr": _Type(
+        lambda value: sparse.issparse(value) and value.format == "csr",
+        lambda rows: [
+            isinstance(rows, sparse.sparray),
+            list(rows.shape),
+            rows.data,
+            rows.indices,
+            rows.indptr,
+        ],
+        _build_sparse,
+    ),
+    "Seq": _Type(
+        _foreign("Bio.Seq", "Seq"),
+        lambda sequence: [str(sequence)],
+        lambda text: import_module("Bio.Seq").Seq(text),
+    ),
+    "SeqRecord": _Type(
+        _foreign("Bio.SeqRecord", "SeqRecord"),
+        lambda record: [record.seq, record.id, record.name, record.description],
+        lambda *parts: import_module("Bio.SeqRecord").SeqRecord(*parts),
+    ),
+    "DiGraph": _Type(_foreign("networkx", "DiGraph"), _graph_parts, _build_graph),
+    "nltk.Tree": _Type(_foreign("nltk.tree", "Tree"), _nltk_parts, _build_nltk),
+    "DataFrame": _Type(_foreign("pandas", "DataFrame"), _frame_parts, _build_frame),
+    "model": _Type(is_model, _model_parts, _build_model),
+    "splitter": _Type(_is_splitter, _splitter_parts, _build_splitter),
+}
+
+
+class Encoder:
+    def __init__(self) -> None:
+        self.arrays: dict[str, Any] = {}
+
+    def encode(self, value: Any) -> Any:
+        kind = type(value)
+        if value is None or kind in (str, int, bool) or (kind is float and math.isfinite(value)):
+            return value
+        if kind is list:
+            return [self.encode(part) for part in value]
+        if kind is np.ndarray and not value.dtype.hasobject:
+            name = f"array{len(self.arrays)}"
+            self.arrays[name] = value
+            return {"array": [name]}
+        for name, stored in _TYPES.items():
+            if stored.matches(value):
+                return {name: self.encode(stored.parts(value))}
+        reason = (
+            "it is code" if callable(value) else "convert it to a built-in type before training"
+        )
+        raise TypeError(
+            f"cannot save {value!r:.60}: a model file holds only data, and no {kind.__name__}; "
+            f"{reason}. If it is a setting of a search, save search.best_estimator_"
+        )
+
+
+class Decoder:
+    def __init__(self, arrays: Mapping[str, Any]) -> None:
+        self.arrays = arrays
+
+    def decode(self, stored: Any) -> Any:
+        if isinstance(stored, list):
+            return [self.decode(part) for part in stored]
+        if not isinstance(stored, dict):
+            return stored
+        ((name, parts),) = stored.items()
+        return self.arrays[parts[0]] if name == "array" else _TYPES[name].build(*self.decode(parts))

@@ -1,0 +1,216 @@
+"""Kernels made of kernels. Each works on values with exponents, so its parts may overflow."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from operator import add, mul
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import clone
+
+from .. import _checks
+from .._typing import Floats, Selection
+from ..gram._assemble import self_values
+from ..gram._batch import Batch
+from ..gram._values import Values, scalar
+from ..gram._workers import Workers
+from ..items._collection import Items
+from ._base import Kernel
+
+_ROUNDING = 1e-14  # of a kernel value, relative to its size
+
+
+class _Composite(Kernel):
+    _part_names: tuple[str, ...] = ("kernel",)
+
+    def _parts(self) -> dict[str, Kernel]:
+        parts = {name: getattr(self, name) for name in self._part_names}
+        for name, part in parts.items():
+            if not isinstance(part, Kernel):
+                raise TypeError(
+                    f"{name} of {type(self).__name__} must be a kernel, not {part!r}; "
+                    "wrap a function in FunctionKernel"
+                )
+        return parts
+
+    def _batches(self, collections: Sequence[Items], workers: Workers) -> tuple[Batch, ...]:
+        return tuple(part._batch(collections, workers) for part in self._parts().values())
+
+    def _calibrated(self, items: Items, workers: Workers) -> Self:
+        parts = {name: part._calibrated(items, workers) for name, part in self._parts().items()}
+        return clone(self).set_params(**parts)
+
+    def _takes_vectors(self) -> bool:
+        return any(part._takes_vectors() for part in self._parts().values())
+
+
+class _Pair(_Composite):
+    _part_names = ("k1", "k2")
+
+    def __init__(self, k1: Kernel, k2: Kernel, *, normalize: bool = False) -> None:
+        self.k1 = k1
+        self.k2 = k2
+        self.normalize = normalize
+
+
+class _Wrapper(_Composite):
+    def __init__(self, kernel: Kernel, *, normalize: bool = False) -> None:
+        self.kernel = kernel
+        self.normalize = normalize
+
+
+class SumKernel(_Pair):
+    """``k1 + k2``."""
+
+    def _encode(self, collections: Sequence[Items], workers: Workers) -> Batch:
+        return _Combined(self._batches(collections, workers), add)
+
+
+class ProductKernel(_Pair):
+    """``k1 * k2``."""
+
+    def _encode(self, collections: Sequence[Items], workers: Workers) -> Batch:
+        return _Multiplied(self._batches(collections, workers), mul)
+
+
+class ScaledKernel(_Composite):
+    """``scale * kernel``, for a positive scale."""
+
+    def __init__(self, kernel: Kernel, scale: float, *, normalize: bool = False) -> None:
+        self.kernel = kernel
+        self.scale = scale
+        self.normalize = normalize
+
+    def _encode(self, collections: Sequence[Items], workers: Workers) -> Batch:
+        scale = scalar(_checks.real("scale", self.scale, above=0))
+        return _Scaled(self._batches(collections, workers), partial(mul, scale))
+
+
+class PowerKernel(_Composite):
+    """``kernel ** exponent``, for a positive integer exponent."""
+
+    def __init__(self, kernel: Kernel, exponent: int, *, normalize: bool = False) -> None:
+        self.kernel = kernel
+        self.exponent = exponent
+        self.normalize = normalize
+
+    def _encode(self, collections: Sequence[Items], workers: Workers) -> Batch:
+        exponent = _checks.positive_integer("exponent", self.exponent)
+        return _Multiplied(self._batches(collections, workers), partial(_power, exponent))
+
+
+class ExpKernel(_Wrapper):
+    """``kernel.exp()``."""
+
+    def _encode(self, collections: Sequence[Items], workers: Workers) -> Batch:
+        return _Exponential(self._batches(collections, workers), _exp)
+
+
+class NormalizedKernel(_Wrapper):
+    """``kernel.normalized()``."""
+
+    def _encode(self, collections: Sequence[Items], workers: Workers) -> Batch:
+        return self._batches(collections, workers)[0].normalized(workers)
+
+
+class FieldKernel(_Composite):
+    """``kernel.on(key)``: the kernel applied to ``item[key]``.
+
+    >>> AllSubsequenceKernel().on("name").pair({"name": "cat"}, {"name": "car"})
+    4.0
+    """
+
+    def __init__(self, kernel: Kernel, key: Any, *, normalize: bool = False) -> None:
+        self.kernel = kernel
+        self.key = key
+        self.normalize = normalize
+
+    def _encode(self, collections: Sequence[Items], workers: Workers) -> Batch:
+        return self._batches([items.field(self.key) for items in collections], workers)[0]
+
+    def _calibrated(self, items: Items, workers: Workers) -> Self:
+        return super()._calibrated(items.field(self.key), workers)
+
+    def _takes_vectors(self) -> bool:
+        return False
+
+
+@dataclass(frozen=True)
+class _Combined(Batch):
+    """A function, entry by entry, of the values of its parts."""
+
+    parts: tuple[Batch, ...]
+    combine: Callable[..., Values]
+
+    def __len__(self) -> int:
+        return len(self.parts[0])
+
+    def __getitem__(self, selection: Selection) -> Self:
+        return replace(self, parts=tuple(part[selection] for part in self.parts))
+
+    def sizes(self) -> Floats:
+        return np.sqrt(3 + sum(part.sizes() ** 2 for part in self.parts))
+
+    def block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
+        pairs = zip(self.parts, columns.parts, strict=True)
+        blocks = [ours.block(theirs, triangle, stop) for ours, theirs in pairs]
+        return blocks[0] if stop[0] else self.combine(*blocks)
+
+    def diagonal(self, stop: bytearray) -> Values:
+        return self.combine(*(part.diagonal(stop) for part in self.parts))
+
+
+class _Multiplied(_Combined):
+    def normalized(self, workers: Workers) -> Batch:
+        return replace(self, parts=tuple(part.normalized(workers) for part in self.parts))
+
+
+class _Scaled(_Combined):
+    def normalized(self, workers: Workers) -> Batch:
+        return self.parts[0].normalized(workers)
+
+
+class _Exponential(_Combined):
+    def normalized(self, workers: Workers) -> Batch:
+        return _NormalizedExponential(
+            self.parts[0], self_values(self.parts[0], workers) * scalar(0.5)
+        )
+
+
+@dataclass(frozen=True)
+class _NormalizedExponential(Batch):
+    """exp(k(x, z) − ½k(x, x) − ½k(z, z)), which holds even where k itself is beyond float64."""
+
+    inner: Batch
+    halves: Values
+
+    def __len__(self) -> int:
+        return len(self.inner)
+
+    def __getitem__(self, selection: Selection) -> Self:
+        return type(self)(self.inner[selection], self.halves[selection])
+
+    def sizes(self) -> Floats:
+        return self.inner.sizes() + 3
+
+    def block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
+        values = self.inner.block(columns.inner, triangle, stop)
+        if stop[0]:
+            return values
+        means = self.halves[:, None] + columns.halves
+        logs = values + means * scalar(-1)
+        # Equal items must score 1, however large the rounding error of their values.
+        noise = Values(abs(logs.mantissas), logs.exponents) + means * scalar(-_ROUNDING)
+        return Values.exp(np.where(noise.mantissas > 0, logs.floats(), 0))
+
+    def diagonal(self, stop: bytearray) -> Values:
+        return Values(np.ones(len(self)))
+
+
+def _power(exponent: int, values: Values) -> Values:
+    return values**exponent
+
+
+def _exp(values: Values) -> Values:
+    return Values.exp(values.floats())

@@ -1,0 +1,198 @@
+"""The linear, polynomial and RBF kernels, on BLAS or sparse products."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.utils.extmath import row_norms, safe_sparse_dot
+
+from .. import _checks
+from .._typing import Floats, Selection
+from ..gram._batch import Batch
+from ..gram._values import Values, scalar
+from ..gram._workers import Workers
+from ..items._collection import Items
+from ..items._vectors import encode_vectors
+from . import _auto
+from ._base import Kernel
+
+_PLAIN_BITS = 200  # vectors within 2^±200 multiply without leaving float64
+_ENTRIES_PER_PASS = 2**20
+
+
+class _VectorKernel(Kernel):
+    def _takes_vectors(self) -> bool:
+        return True
+
+
+class LinearKernel(_VectorKernel):
+    """k(x, z) = xᵀz, on dense or sparse vectors.
+
+    >>> LinearKernel().pair([1, 2], [3, 4])
+    11.0
+    """
+
+    def __init__(self, *, normalize: bool = False) -> None:
+        self.normalize = normalize
+
+    def _encode(self, collections: Sequence[Items], workers: Workers) -> Batch:
+        return _PolynomialBatch.of(encode_vectors(collections), degree=1, offset=0)
+
+
+class PolynomialKernel(_VectorKernel):
+    """k(x, z) = (offset + xᵀz)^degree, on dense or sparse vectors.
+
+    >>> PolynomialKernel(degree=2).pair([1, 2], [3, 4])
+    144.0
+    """
+
+    def __init__(self, degree: int = 3, offset: float = 1.0, *, normalize: bool = False) -> None:
+        self.degree = degree
+        self.offset = offset
+        self.normalize = normalize
+
+    def _encode(self, collections: Sequence[Items], workers: Workers) -> Batch:
+        degree = _checks.positive_integer("degree", self.degree)
+        offset = _checks.real("offset", self.offset, at_least=0)
+        return _PolynomialBatch.of(encode_vectors(collections), degree, offset)
+
+
+class RBFKernel(_VectorKernel):
+    """k(x, z) = exp(−‖x − z‖² / 2σ²), on dense or sparse vectors.
+
+    ``sigma`` is any positive number, or ``"auto"`` until `calibrate` has chosen one.
+    """
+
+    def __init__(self, sigma: float | Literal["auto"] = 1.0, *, normalize: bool = False) -> None:
+        self.sigma = sigma
+        self.normalize = normalize
+
+    @classmethod
+    def from_gamma(cls, gamma: float) -> Self:
+        """The kernel exp(−gamma ‖x − z‖²), as scikit-learn and LIBSVM write it."""
+        return cls(1 / math.sqrt(2 * _checks.real("gamma", gamma, above=0)))
+
+    def _encode(self, collections: Sequence[Items], workers: Workers) -> Batch:
+        sigma = _checks.real("sigma", _auto.refuse_auto("sigma", self.sigma), above=0)
+        return _RBFBatch(encode_vectors(collections), sigma)
+
+    def _calibrated(self, items: Items, workers: Workers) -> Self:
+        if not _auto.is_auto(self.sigma):
+            return clone(self)
+        batch = _RBFBatch(encode_vectors([items]), 1.0)
+        sample = batch[_auto.sample(batch, batch.identity)]
+        if len(sample) < 2:
+            return clone(self).set_params(sigma=1.0)
+        sample = replace(sample, sigma=float(abs(sample.vectors).max()))
+        squares = sample.squared_distances(sample, bytearray(1))[np.tril_indices(len(sample), -1)]
+        factor = math.sqrt(np.median(squares) / (-2 * math.log(_auto.TARGET_SIMILARITY)))
+        return clone(self).set_params(sigma=_auto.rounded(sample.sigma * factor) or 1.0)
+
+
+@dataclass(frozen=True)
+class _VectorBatch(Batch):
+    vectors: Any
+
+    def __len__(self) -> int:
+        return self.vectors.shape[0]
+
+    def __getitem__(self, selection: Selection) -> Self:
+        return replace(self, vectors=self.vectors[selection])
+
+    def sizes(self) -> Floats:
+        if sparse.issparse(self.vectors):
+            return np.sqrt(10.0 + np.diff(self.vectors.indptr) / 4)
+        return np.full(len(self), math.sqrt(8 + self.vectors.shape[1] / 15))
+
+    def identity(self, position: int) -> bytes:
+        row = self.vectors[position : position + 1]
+        return row.indices.tobytes() + row.data.tobytes() if sparse.issparse(row) else row.tobytes()
+
+
+@dataclass(frozen=True)
+class _PolynomialBatch(_VectorBatch):
+    shifts: Floats  # each vector has been divided by 2 to this power
+    degree: int
+    offset: float
+
+    @classmethod
+    def of(cls, vectors: Any, degree: int, offset: float) -> Self:
+        if sparse.issparse(vectors):
+            largest = np.zeros(vectors.shape[0])
+            np.maximum.at(largest, vectors.tocoo().row, abs(vectors.data))
+        else:
+            largest = np.maximum(vectors.max(axis=1, initial=0), -vectors.min(axis=1, initial=0))
+        shifts = np.clip(np.frexp(largest)[1], -1000, 1000).astype(float)
+        shifts[abs(shifts) < _PLAIN_BITS] = 0
+        if shifts.any():
+            vectors = sparse.diags_array(2**-shifts, format="csr") @ vectors
+        return cls(vectors, shifts, degree, offset)
+
+    def __getitem__(self, selection: Selection) -> Self:
+        return replace(self, vectors=self.vectors[selection], shifts=self.shifts[selection])
+
+    def block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
+        products = _products(self.vectors, columns.vectors)
+        if self.shifts.any() or columns.shifts.any():
+            return self._raise(Values(products, np.add.outer(self.shifts, columns.shifts)))
+        return self._raise(Values.plain(products))
+
+    def diagonal(self, stop: bytearray) -> Values:
+        return self._raise(Values(row_norms(self.vectors, squared=True), 2 * self.shifts))
+
+    def _raise(self, products: Values) -> Values:
+        return (products + scalar(self.offset) if self.offset else products) ** self.degree
+
+
+@dataclass(frozen=True)
+class _RBFBatch(_VectorBatch):
+    sigma: float
+
+    def block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
+        squares = self.squared_distances(columns, stop)
+        squares *= -0.5
+        return Values.exp(squares)
+
+    def diagonal(self, stop: bytearray) -> Values:
+        return Values(np.ones(len(self)))
+
+    def normalized(self, workers: Workers) -> Batch:
+        return self
+
+    def squared_distances(self, columns: Self, stop: bytearray) -> Floats:
+        """In units of sigma.
+
+        ‖x‖² + ‖z‖² − 2xᵀz is fast, but cancels where x and z are near each other and far from the
+        origin. So the origin moves among the points, and pairs that still cancel are subtracted
+        one by one.
+        """
+        x, z = self.vectors, columns.vectors
+        with np.errstate(over="ignore", invalid="ignore"):
+            if not sparse.issparse(x):
+                centre = np.median(z[:: max(1, len(columns) // 16)], axis=0)
+                x, z = x - centre, z - centre
+            x, z = x / self.sigma, z / self.sigma
+            x_norms, z_norms = row_norms(x, squared=True), row_norms(z, squared=True)
+            norms = np.add.outer(x_norms, z_norms)
+            squares = _products(-2 * x, z)
+            squares += norms
+            # Small norms leave a negligible error anyway, so then only equal points need care.
+            norms *= 1e-12 if x_norms.max() + z_norms.max() < 200 else 1e-2
+            rows, others = np.nonzero(~(squares > norms) | (squares == np.inf))
+
+            step = max(1, _ENTRIES_PER_PASS * len(columns) // max(1, z.size))
+            for start in range(0, len(rows), step):
+                if stop[0]:
+                    break
+                pairs = rows[start : start + step], others[start : start + step]
+                differences = (self.vectors[pairs[0]] - columns.vectors[pairs[1]]) / self.sigma
+                squares[pairs] = row_norms(differences, squared=True)
+        return squares
+
+
+def _products(rows: Any, columns: Any) -> Floats:
+    return np.ascontiguousarray(safe_sparse_dot(rows, columns.T, dense_output=True))

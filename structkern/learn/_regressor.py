@@ -1,0 +1,70 @@
+"""The support vector regressor."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import RegressorMixin
+
+from .. import _checks
+from .._typing import Floats
+from ..items._collection import Items
+from ._dual import Problem, Solution
+from ._labels import real_targets
+from ._machine import KernelLike
+from ._svm import SupportVectorMachine
+
+
+class KernelSVR(RegressorMixin, SupportVectorMachine):
+    """ε-regression on strings, trees, sets, vectors or a precomputed Gram matrix.
+
+    An error costs nothing up to ``epsilon``, and C per unit beyond it. The other parameters, and
+    the fitted attributes, are those of `KernelSVC` for one binary problem.
+    """
+
+    def __init__(
+        self,
+        kernel: KernelLike = "auto",
+        *,
+        C: float = 1.0,
+        epsilon: float = 0.1,
+        tol: float = 1e-3,
+        max_iter: int | None = None,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> None:
+        self.kernel = kernel
+        self.C = C
+        self.epsilon = epsilon
+        self.tol = tol
+        self.max_iter = max_iter
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    def predict(self, X: Any) -> Floats:
+        """One number per item."""
+        return self._reduce_decisions(X, lambda decisions: decisions[:, 0])
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        _checks.real("epsilon", self.epsilon, at_least=0)
+
+    def _targets(self, y: Any, items: Items) -> NDArray[Any]:
+        return real_targets(y, items)
+
+    def _pose(self, gram: Floats, targets: NDArray[Any], weights: Floats) -> list[Problem]:
+        index = np.flatnonzero(weights)
+        bounds = self.C * weights[index]
+        return [Problem(gram, index, targets[index], -bounds, bounds, self.epsilon)]
+
+    def _collect(
+        self, targets: NDArray[Any], problems: Sequence[Problem], solutions: Sequence[Solution]
+    ) -> None:
+        used = np.flatnonzero(solutions[0].coefficients)
+        self.support_ = problems[0].index[used]
+        self.n_support_ = np.array([len(used)])
+        self.dual_coef_ = solutions[0].coefficients[None, used]
+
+    def _expand(self, values: Any) -> Floats:
+        return values @ self.dual_coef_.T
