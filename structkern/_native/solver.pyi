@@ -1,11 +1,26 @@
 from .._typing import Floats, Indices
 
 class Rows:
-    def __init__(self, matrix: Floats, index: Indices, cache_bytes: int) -> None: ...
+    def __init__(
+        self,
+        matrix: Floats,
+        index: Indices,
+        cache_bytes: int,
+        corners: tuple[Floats, Floats] | None = None,
+    ) -> None: ...
     def subtract(
         self, which: Indices, amounts: Floats, residuals: Floats, stop: bytearray
     ) -> None: ...
 
+def survey(
+    diagonal: Floats,
+    lower: Floats,
+    upper: Floats,
+    epsilon: float,
+    targets: Floats,
+    coefficients: Floats,
+    residuals: Floats,
+) -> tuple[float, float, float, float, float, float]: ...
 def offsets(coefficients: Floats, lower: Floats, upper: Floats, epsilon: float) -> Floats: ...
 def optimise(
     rows: Rows,

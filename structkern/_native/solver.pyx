@@ -15,6 +15,7 @@ import numpy as np
 
 cimport cython
 from libc.math cimport INFINITY, fabs
+from libc.string cimport memcpy
 
 from structkern._native.lanes cimport *
 
@@ -30,18 +31,24 @@ cdef double REACH = 1 + 1e-11
 
 @cython.final
 cdef class Rows:
-    """The rows of matrix[index][:, index]: read in place, or gathered on demand into a cache."""
+    """The rows of matrix[index][:, index]: read in place, or gathered on demand into a cache.
 
-    cdef const double[:, ::1] matrix
+    `corners`, if given, are its top left and bottom right squares, which meet on the diagonal.
+    """
+
+    cdef const double[:, ::1] matrix, top_left, bottom_right
     cdef const Py_ssize_t[::1] index
     cdef double[:, ::1] cache
     cdef Py_ssize_t[::1] slot_of, owner_of
-    cdef Py_ssize_t size, next_slot
+    cdef Py_ssize_t size, next_slot, split
     cdef bint in_place
 
-    def __cinit__(self, matrix, index, Py_ssize_t cache_bytes):
+    def __cinit__(self, matrix, index, Py_ssize_t cache_bytes, corners=None):
         self.matrix, self.index, self.size = matrix, index, len(index)
-        self.in_place = np.array_equal(index, np.arange(len(matrix)))
+        self.in_place = self.size == len(matrix) and np.array_equal(index, np.arange(self.size))
+        if corners is not None:
+            self.top_left, self.bottom_right = corners
+            self.split = self.top_left.shape[0]
         if not self.in_place:
             slots = max(2, min(self.size, cache_bytes // (8 * self.size)))
             self.cache = np.empty((slots, self.size))
@@ -54,17 +61,32 @@ cdef class Rows:
             return &self.matrix[i, 0]
         if self.slot_of[i] >= 0:
             return &self.cache[self.slot_of[i], 0]
-        cdef Py_ssize_t column, slot = self.next_slot % self.cache.shape[0]
+        cdef Py_ssize_t slot = self.next_slot % self.cache.shape[0]
         if in_use >= 0 and self.owner_of[slot] == in_use:
             slot = (slot + 1) % self.cache.shape[0]
         if self.owner_of[slot] >= 0:
             self.slot_of[self.owner_of[slot]] = -1
         self.slot_of[i], self.owner_of[slot], self.next_slot = slot, i, slot + 1
-        cdef const double* source = &self.matrix[self.index[i], 0]
         cdef double* target = &self.cache[slot, 0]
-        for column in range(self.size):
-            target[column] = source[self.index[column]]
+        cdef Py_ssize_t split = self.split, size = self.size
+        if split == 0:
+            self.gather(i, 0, size, target)
+        elif i < split:
+            self.gather(i, split, size, target)
+            memcpy(target, &self.top_left[i, 0], split * sizeof(double))
+        else:
+            self.gather(i, 0, split, target)
+            memcpy(target + split, &self.bottom_right[i - split, 0], (size - split) * sizeof(double))
         return target
+
+    cdef void gather(
+        self, Py_ssize_t i, Py_ssize_t first, Py_ssize_t end, double* target
+    ) noexcept nogil:
+        cdef const double* source = &self.matrix[self.index[i], 0]
+        cdef const Py_ssize_t* index = &self.index[0]
+        cdef Py_ssize_t column
+        for column in range(first, end):
+            target[column] = source[index[column]]
 
     def subtract(
         self, const Py_ssize_t[::1] which, const double[::1] amounts, double[::1] residuals,
@@ -178,6 +200,28 @@ cdef inline double up_offset(double b, double upper, double epsilon) noexcept no
 
 cdef inline double down_offset(double b, double lower, double epsilon) noexcept nogil:
     return INFINITY if b <= lower else -epsilon if b > 0 else epsilon
+
+
+def survey(
+    const double[::1] diagonal, const double[::1] lower, const double[::1] upper, double epsilon,
+    const double[::1] targets, const double[::1] coefficients, const double[::1] residuals,
+):
+    """The sums and extremes of a point, in the order of the fields of `learn._dual.Survey`."""
+    cdef double highest = -INFINITY, lowest = INFINITY, reward = 0, squared_norm = 0
+    cdef double margin_sum = 0, mass = 0, b
+    cdef Py_ssize_t i, on_margin = 0
+    for i in range(coefficients.shape[0]):
+        b = coefficients[i]
+        highest = max(highest, residuals[i] + up_offset(b, upper[i], epsilon))
+        lowest = min(lowest, residuals[i] + down_offset(b, lower[i], epsilon))
+        reward += b * targets[i] - epsilon * fabs(b)
+        squared_norm += b * (targets[i] - residuals[i])
+        mass += fabs(b * diagonal[i])
+        if b != 0 and lower[i] < b < upper[i]:
+            margin_sum += residuals[i] + up_offset(b, upper[i], epsilon)
+            on_margin += 1
+    bias = margin_sum / on_margin if on_margin else (highest + lowest) / 2
+    return highest, lowest, reward, squared_norm, mass, bias
 
 
 def offsets(

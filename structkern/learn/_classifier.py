@@ -128,15 +128,21 @@ class KernelSVC(ClassifierMixin, SupportVectorMachine):
     def _pose(self, gram: Floats, targets: NDArray[Any], weights: Floats) -> list[Problem]:
         codes = np.searchsorted(self.classes_, targets)
         members = [np.flatnonzero((codes == code) & (weights > 0)) for code in self._codes()]
-        problems = []
+        # With many classes, each one's own square serves many pairs, so it is gathered once.
+        squares = None
+        if len(members) > 4 and sum(len(own) ** 2 for own in members) < gram.size / 8:
+            squares = [gram[np.ix_(own, own)] for own in members]
+        diagonal, problems = gram.diagonal().copy(), []
         for first, second in combinations(self._codes(), 2):
-            index = np.sort(np.concatenate([members[first], members[second]]), kind="stable")
+            index = np.concatenate([members[first], members[second]])
+            corners = (squares[first], squares[second]) if squares else None
+            if corners is None:
+                index.sort()  # reads each row in order, and in place if it needs all of it
             # As in SVC, the positive class is the second of two, but the first of a pair of many.
             signs = np.where(codes[index] == (second if len(members) == 2 else first), 1.0, -1.0)
             bounds = signs * self.C * weights[index]
-            problems.append(
-                Problem(gram, index, signs, np.minimum(bounds, 0), np.maximum(bounds, 0))
-            )
+            box = np.minimum(bounds, 0), np.maximum(bounds, 0)
+            problems.append(Problem(gram, index, diagonal[index], signs, *box, corners=corners))
         return problems
 
     def _collect(

@@ -7,6 +7,7 @@ works on short rows. Convergence is judged on all of them, always.
 import math
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,14 +31,16 @@ class Ending(Enum):
 
 @dataclass(frozen=True)
 class Problem:
-    """Over the items ``index`` of ``gram``."""
+    """Over the items ``index`` of ``gram``. For ``corners``, see ``Rows``."""
 
     gram: Floats
     index: Indices
+    diagonal: Floats
     targets: Floats
     lower: Floats
     upper: Floats
     epsilon: float = 0.0
+    corners: tuple[Floats, Floats] | None = None
 
     @property
     def cost(self) -> float:
@@ -45,73 +48,90 @@ class Problem:
         return 1e6 + 2.0 * len(self.index) ** 2
 
 
-@dataclass(frozen=True)
-class Solution:
-    coefficients: Floats
-    bias: float
+class Survey(NamedTuple):
+    """Where a set of coefficients stands."""
+
+    highest_gain: float  # from raising one of them
+    lowest_cost: float  # of lowering one
+    reward: float  # the objective's linear part
     squared_norm: float  # of w
-    objective: float  # of the dual as a maximisation
-    violation: float
-    steps: int
-    ending: Ending
+    mass: float  # Σ |b_i K_ii|
+    bias: float  # the mean residual on the margin, or else the midpoint of those two extremes
+
+    @property
+    def violation(self) -> float:
+        return max(self.highest_gain - self.lowest_cost, 0.0)
+
+    @property
+    def objective(self) -> float:
+        """Of the dual as a maximisation."""
+        return self.reward - self.squared_norm / 2
 
     @property
     def margin(self) -> float:
         return 2 / math.sqrt(self.squared_norm) if self.squared_norm > 0 else math.inf
 
 
+@dataclass(frozen=True)
+class Solution:
+    coefficients: Floats
+    survey: Survey
+    steps: int
+    ending: Ending
+
+
 def solve(problem: Problem, tolerance: float, most_steps: int | None, stop: bytearray) -> Solution:
     with np.errstate(over="ignore", invalid="ignore"):  # reported as OUT_OF_PRECISION
-        return _Solver(problem, stop).run(
-            tolerance, most_steps or max(10_000_000, 100 * len(problem.index))
-        )
+        solver = _Solver(problem, stop)
+        ending = solver.run(tolerance, most_steps or max(10_000_000, 100 * len(problem.index)))
+    survey = solver.survey._replace(bias=solver.survey.bias + solver.centre)
+    return Solution(solver.coefficients, survey, solver.steps, ending)
 
 
 class _Solver:
     def __init__(self, problem: Problem, stop: bytearray) -> None:
         self.problem, self.stop = problem, stop
         self.native = _native.solver
-        self.rows = self.native.Rows(problem.gram, problem.index, _CACHE_BYTES)
-        self.diagonal = problem.gram.diagonal()[problem.index]
+        self.rows = self.native.Rows(problem.gram, problem.index, _CACHE_BYTES, problem.corners)
         self.coefficients = np.zeros(len(problem.index))
         # The bias absorbs a constant, and large targets would round the residuals coarsely.
-        self.centre = (problem.targets.min() + problem.targets.max()) / 2
+        lowest, highest = float(problem.targets.min()), float(problem.targets.max())
+        self.centre, self.most_noise = (highest + lowest) / 2, _MOST_NOISE * (highest - lowest) / 2
         self.targets = problem.targets - self.centre
         self.residuals = self.targets.copy()
         self.steps = 0
+        self._take_survey()
 
-    def run(self, tolerance: float, most_steps: int) -> Solution:
+    def run(self, tolerance: float, most_steps: int) -> Ending:
         size = len(self.coefficients)
-        ending, objective = None, 0.0
-        while True:
-            gains, costs = self._slopes()
-            highest, lowest = gains.max(), costs.min()
-            if ending is None and highest - lowest <= tolerance:
-                ending = Ending.CONVERGED
-            elif ending is None and (self.steps >= most_steps or self.stop[0]):
-                ending = Ending.OUT_OF_STEPS
-            if ending is not None:
-                return self._solution(highest, lowest, ending)
-
-            # Only a coefficient that is part of some violating pair can move next.
-            active = np.flatnonzero((gains >= lowest) | (costs <= highest))
-            steps_left = most_steps - self.steps
-            if len(active) > _SHRINK_BELOW * size or size < 200:
-                steps = max(1000, size // 4, self.steps // 4)
-                sound = self._optimise_all(tolerance, min(steps, steps_left))
-            else:
+        while self.survey.violation > tolerance:
+            steps_left, previous = most_steps - self.steps, self.survey.objective
+            if steps_left <= 0 or self.stop[0]:
+                return Ending.OUT_OF_STEPS
+            if self.steps and size >= 200 and len(active := self._active()) < _SHRINK_BELOW * size:
                 steps = max(4 * len(active), self.steps // 2)
-                sound = self._optimise_part(active, tolerance, min(steps, steps_left))
-            sound = sound and self._stretch()
-            objective, previous = self._objective(), objective
-            if not sound or self._is_drowned(stalled=objective <= previous * (1 + 1e-13)):
-                ending = Ending.OUT_OF_PRECISION
+                bounded = self._optimise_part(active, tolerance, min(steps, steps_left))
+            else:
+                steps = max(1000, size // 4, self.steps // 4)
+                bounded = self._optimise_all(tolerance, min(steps, steps_left))
+            self._take_survey()
+            if not (bounded and self._stretch()) or self._is_drowned(previous):
+                return Ending.OUT_OF_PRECISION
+        return Ending.CONVERGED
 
-    def _slopes(self) -> Floats:
-        """What raising each coefficient gains, and what lowering it costs."""
+    def _take_survey(self) -> None:
         problem = self.problem
-        return self.residuals + self.native.offsets(
+        given = problem.diagonal, problem.lower, problem.upper, problem.epsilon, self.targets
+        self.survey = Survey(*self.native.survey(*given, self.coefficients, self.residuals))
+
+    def _active(self) -> Indices:
+        """The coefficients that are part of some violating pair. Only they can move next."""
+        problem = self.problem
+        gains, costs = self.residuals + self.native.offsets(
             self.coefficients, problem.lower, problem.upper, problem.epsilon
+        )
+        return np.flatnonzero(
+            (gains >= self.survey.lowest_cost) | (costs <= self.survey.highest_gain)
         )
 
     def _optimise_all(self, tolerance: float, most_steps: int) -> bool:
@@ -141,7 +161,7 @@ class _Solver:
         problem = self.problem
         steps, unbounded = self.native.optimise(
             rows,
-            self.diagonal[part],
+            problem.diagonal[part],
             problem.lower[part],
             problem.upper[part],
             problem.epsilon,
@@ -161,56 +181,28 @@ class _Solver:
         Where the classes overlap and the bounds are far away, single steps grow the coefficients
         linearly. This grows them geometrically, so a hopeless hard margin is soon found out.
         """
-        reward, squared_norm = self._terms()
+        reward, squared_norm = self.survey.reward, self.survey.squared_norm
         if reward <= 2 * squared_norm or reward <= 0:
             return True
-        used = np.flatnonzero(self.coefficients)
-        coefficients = self.coefficients[used]
-        bounds = np.where(coefficients > 0, self.problem.upper[used], self.problem.lower[used])
+        b = self.coefficients
+        fullest = (b / np.where(b > 0, self.problem.upper, self.problem.lower))[b != 0].max()
         best = reward / squared_norm if squared_norm > 0 else math.inf
-        factor = min(best, (bounds / coefficients).min() / 2)
+        factor = min(best, 0.5 / fullest if fullest else math.inf)
         if factor == math.inf:
             return False
         if factor > 1:
             factor = min(factor, 1e3)
             self.coefficients *= factor
             self.residuals += (factor - 1) * (self.residuals - self.targets)
+            self._take_survey()
         return True
 
-    def _is_drowned(self, stalled: bool) -> bool:
+    def _is_drowned(self, previous_objective: float) -> bool:
         """Whether rounding error in the residuals has become as large as what they measure."""
-        sizes, roots = abs(self.coefficients), np.sqrt(abs(self.diagonal))
-        noise = _EPSILON * (sizes * roots**2).sum()
-        if stalled:  # a violation that no step mends may be the noise of the very largest items
-            gains, costs = self._slopes()
-            worst_noise = _EPSILON * roots.max() * (sizes * roots).sum()
-            noise = max(noise, min(worst_noise, gains.max() - costs.min()))
-        limit = _MOST_NOISE * abs(self.targets).max()
-        return not (noise <= limit and np.isfinite(self.residuals).all())
-
-    def _objective(self) -> float:
-        reward, squared_norm = self._terms()
-        return reward - squared_norm / 2
-
-    def _terms(self) -> tuple[float, float]:
-        """The objective's linear part, and ‖w‖²."""
-        b, targets = self.coefficients, self.targets
-        reward = (b * targets).sum() - self.problem.epsilon * abs(b).sum()
-        return float(reward), float((b * (targets - self.residuals)).sum())
-
-    def _solution(self, highest: float, lowest: float, ending: Ending) -> Solution:
-        b, problem = self.coefficients, self.problem
-        on_margin = (b != 0) & (problem.lower < b) & (b < problem.upper)
-        if on_margin.any():
-            bias = (self.residuals - problem.epsilon * np.sign(b))[on_margin].mean()
-        else:
-            bias = (highest + lowest) / 2
-        return Solution(
-            coefficients=b,
-            bias=float(bias + self.centre),
-            squared_norm=self._terms()[1],
-            objective=self._objective(),
-            violation=max(0.0, float(highest - lowest)),
-            steps=self.steps,
-            ending=ending,
-        )
+        noise = _EPSILON * self.survey.mass
+        if self.survey.objective <= previous_objective * (1 + 1e-13):
+            # A violation that no step mends may be the noise of the very largest items.
+            roots = np.sqrt(abs(self.problem.diagonal))
+            worst_noise = _EPSILON * roots.max() * (abs(self.coefficients) * roots).sum()
+            noise = max(noise, min(worst_noise, self.survey.violation))
+        return not (noise <= self.most_noise and math.isfinite(self.survey.objective))

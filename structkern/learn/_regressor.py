@@ -56,7 +56,11 @@ class KernelSVR(RegressorMixin, SupportVectorMachine):
     def _pose(self, gram: Floats, targets: NDArray[Any], weights: Floats) -> list[Problem]:
         index = np.flatnonzero(weights)
         bounds = self.C * weights[index]
-        return [Problem(gram, index, targets[index], -bounds, bounds, self.epsilon)]
+        return [
+            Problem(
+                gram, index, gram.diagonal()[index], targets[index], -bounds, bounds, self.epsilon
+            )
+        ]
 
     def _collect(
         self, targets: NDArray[Any], problems: Sequence[Problem], solutions: Sequence[Solution]

@@ -22,6 +22,7 @@ from .._errors import GramWarning, NotSeparableError
 from .._typing import Floats, Indices
 from ..items._collection import Items
 from ._classifier import KernelSVC
+from ._dual import Problem
 from ._machine import KernelLike, forget_fit, is_named
 from ._svm import SupportVectorMachine, sample_weights
 from ._training_gram import why_unlearnable
@@ -181,27 +182,30 @@ class KernelSearchCV(MetaEstimatorMixin, BaseEstimator):
     ) -> Floats:
         """A score per C and split. A fold's models read the one matrix in place."""
         weights = sample_weights(sample_weight, len(targets))
-        posed = []
-        for train, _ in splits:
+        scores = np.full((len(Cs), len(splits)), np.nan)
+        waiting: list[tuple[int, int, SupportVectorMachine, list[Problem]]] = []
+        for fold, (train, _) in enumerate(splits):
             in_fold = weights * np.bincount(np.arange(len(targets))[train], minlength=len(targets))
-            for C in Cs:
+            for row, C in enumerate(Cs):
                 model = clone(self._template()).set_params(kernel="precomputed", C=C)
                 model._fit_kernel(model._training_items(gram))
-                posed.append((model, model._pose(gram, targets, model._weigh(targets, in_fold))))
-        solutions = iter(model._solve([problem for _, problems in posed for problem in problems]))
-
-        scores = np.full((len(Cs), len(splits)), np.nan)
-        for fold, (_, test) in enumerate(splits):
-            held_out = gram[test], targets[test], None if sample_weight is None else weights[test]
-            for row, (model, problems) in enumerate(posed[fold * len(Cs) : (fold + 1) * len(Cs)]):
+                problems = model._pose(gram, targets, model._weigh(targets, in_fold))
+                waiting.append((row, fold, model, problems))
+            # Solve once there is enough to keep every thread busy.
+            problems = [problem for *_, posed in waiting for problem in posed]
+            if len(problems) < 4 * model._workers().threads and fold + 1 < len(splits):
+                continue
+            solutions = iter(model._solve(problems))
+            for row, column, model, posed in waiting:
+                test = splits[column][1]
                 try:
-                    model._adopt(
-                        Items(gram), targets, problems, list(islice(solutions, len(problems)))
-                    )
+                    model._adopt(Items(gram), targets, posed, list(islice(solutions, len(posed))))
                 except NotSeparableError as error:
                     warnings.warn(f"C=inf gets no score: {error}", FitFailedWarning, stacklevel=3)
-                else:
-                    scores[row, fold] = self._score(model, *held_out)
+                    continue
+                test_weights = None if sample_weight is None else weights[test]
+                scores[row, column] = self._score(model, gram[test], targets[test], test_weights)
+            waiting.clear()
         return scores
 
     def _score(self, model: Any, X: Any, y: Any, sample_weight: Any) -> float:

@@ -119,16 +119,16 @@ class SupportVectorMachine(KernelMachine):
     ) -> None:
         self._report(solutions)
         self.n_iter_ = np.array([solution.steps for solution in solutions])
-        self.margin_ = np.array([solution.margin for solution in solutions])
-        self.dual_objective_ = np.array([solution.objective for solution in solutions])
-        self.kkt_violation_ = np.array([solution.violation for solution in solutions])
-        self.intercept_ = np.array([solution.bias for solution in solutions])
+        self.margin_ = np.array([solution.survey.margin for solution in solutions])
+        self.dual_objective_ = np.array([solution.survey.objective for solution in solutions])
+        self.kkt_violation_ = np.array([solution.survey.violation for solution in solutions])
+        self.intercept_ = np.array([solution.survey.bias for solution in solutions])
         self._collect(targets, problems, solutions)
         self.support_vectors_ = self._keep(items, self.support_)
 
     def _report(self, solutions: Sequence[Solution]) -> None:
         endings = {solution.ending for solution in solutions}
-        worst = max(solution.violation for solution in solutions)
+        worst = max(solution.survey.violation for solution in solutions)
         # A violation of 2 or more means that some training item is on the wrong side.
         gave_up = Ending.OUT_OF_STEPS in endings and self.max_iter is None and worst >= 2
         if np.isinf(self.C) and (Ending.OUT_OF_PRECISION in endings or gave_up):
@@ -136,7 +136,7 @@ class SupportVectorMachine(KernelMachine):
                 "under this kernel no hard margin fits the data, or it is too narrow to compute; "
                 "use a finite C, such as 1"
             )
-        if not np.isfinite([solution.bias for solution in solutions]).all():
+        if not np.isfinite([solution.survey.bias for solution in solutions]).all():
             raise KernelOverflowError("the kernel values are too large; use normalize=True")
         if Ending.OUT_OF_PRECISION in endings:
             warnings.warn(
