@@ -25,5 +25,5 @@ for label, marker in (-1, "o"), (1, "^"):
     axes.scatter(*points[labels == label].T, marker=marker, label=f"class {label}")
 axes.scatter(*model.support_vectors_.T, s=220, c="none", edgecolors="black", label="support vector")
 axes.set(aspect="equal", title="The hard margin, on generated points")
-axes.legend(loc="upper left")
+axes.legend(loc="upper right")
 figure.savefig("hard_margin.png", dpi=120)

@@ -31,3 +31,8 @@ def test_manual_and_docstrings(tmp_path, monkeypatch):
         )
     assert runner.tries > 0
     assert runner.failures == 0
+
+
+def test_the_stub_lists_the_public_names():
+    stub = (ROOT / "structkern" / "__init__.pyi").read_text()
+    assert sorted(re.findall(r" as (\w+)", stub)) == structkern.__all__

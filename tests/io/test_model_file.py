@@ -238,7 +238,8 @@ def test_a_version_1_file_still_loads():
     search = load(Path(__file__).with_name("version1.skm"))
     record = {"text": "ACGTTGCA", "tree": "(a (b a) b)", "set": {1, 2, 3}, "x": [0.5, -1.0]}
     assert search.classes_.tolist() == ["high", "low", "middle"]
-    assert_allclose(search.decision_function([record]), EXPECTED, rtol=1e-10)
+    when_saved = [[-0.13569688528701254, 2.106101683057956, 1.0600346217693457]]
+    assert_allclose(search.decision_function([record]), when_saved, rtol=1e-10)
     types = {
         name: type(value) for name, value in search.best_estimator_.support_vectors_[0].items()
     }

@@ -55,6 +55,14 @@ def test_equals_scikit_learn(classes, C, weighted, simd):
         assert getattr(ours, name).shape == theirs.intercept_.shape
 
 
+def test_many_classes_equal_scikit_learn(simd):
+    gram, y = problem(503)[0].astype(np.float32).astype(float), np.arange(503) % 29 % 17
+    ours = KernelSVC("precomputed", C=10, tol=1e-9).fit(gram, y)
+    theirs = SVC(kernel="precomputed", C=10, tol=1e-9).fit(gram, y)
+    assert_allclose(ours.dual_coef_, theirs.dual_coef_, atol=1e-5)
+    assert_allclose(ours.decision_function(gram), theirs.decision_function(gram), atol=1e-6)
+
+
 def test_balanced_class_weights_equal_scikit_learn():
     gram, y = problem(120, 3)
     ours = KernelSVC("precomputed", class_weight="balanced", tol=1e-8).fit(gram, y > 0)

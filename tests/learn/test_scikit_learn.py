@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.decomposition import KernelPCA
+from sklearn.ensemble import BaggingClassifier
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.multiclass import OneVsRestClassifier
@@ -117,6 +118,12 @@ def test_one_against_the_rest(kind, wrap):
         found.decision_function(wrap(X)), expected.decision_function(kernel(X)), atol=1e-5
     )
     assert_array_equal(found.predict(wrap(X)), expected.predict(kernel(X)))
+
+
+def test_bagging_after_the_transformer(kind):
+    kernel, X = kind
+    pipeline = make_pipeline(GramTransformer(kernel), BaggingClassifier(random_state=0))
+    assert pipeline.fit(X[:45], y[:45]).score(X[45:], y[45:]) > 0.7
 
 
 def test_the_transformer_calibrates_once_and_checks_at_fit():
