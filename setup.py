@@ -9,12 +9,7 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 NATIVE = Path("structkern/_native")
-GENERATED = Path("build/cython")
-PORTABLE = [
-    NATIVE / "cpu.pyx",
-    NATIVE / "subtree_nodes.pyx",
-    *sorted(Path("structkern/items").glob("*.pyx")),
-]
+PORTABLE = {"cpu", "features", "subtree_nodes"}  # of its sources, those built only once
 SHARED_RUNTIME = "structkern._cython_runtime"  # memoryview support, compiled once for all
 FLAGS = ["-O3", "-g0", "-ffp-contract=fast", "-fno-math-errno", "-fno-wrapv"]
 FLAGS_PER_SOURCE = {"subtree": ["-funroll-loops"]}  # its hot loops are short and scalar
@@ -29,24 +24,30 @@ else:
     INSTRUCTION_SETS = {"neon": []}
 
 
-def extension(name, source, flags=()):
+def extension(source):
+    """The extension module of one Cython source."""
     return Extension(
-        name,
+        ".".join(source.with_suffix("").parts),
         [str(source)],
         include_dirs=[str(NATIVE)],
-        depends=[str(NATIVE / "lanes.h")],
-        extra_compile_args=[*FLAGS, *flags],
+        depends=[str(header) for header in NATIVE.glob("*.h")],
+        extra_compile_args=FLAGS + FLAGS_PER_SOURCE.get(source.stem, []),
     )
 
 
-def variant(source, instruction_set):
-    """The module ``<source>_<instruction set>``: one line that includes the source."""
-    wrapper = GENERATED / f"{source.stem}_{instruction_set}.pyx"
+def variant(module, instruction_set):
+    """The same C code again, as the module ``<name>_<instruction set>``."""
+    name, code = module.name.rpartition(".")[2], Path(module.sources[0])
+    wrapper = code.with_name(f"{name}_{instruction_set}.c")
     if not wrapper.exists():
-        wrapper.parent.mkdir(parents=True, exist_ok=True)
-        wrapper.write_text(f'include "{source.as_posix()}"\n')
-    flags = INSTRUCTION_SETS[instruction_set] + FLAGS_PER_SOURCE.get(source.stem, [])
-    return extension(f"structkern._native.{wrapper.stem}", wrapper, flags)
+        wrapper.write_text(f'#define PyInit_{name} PyInit_{wrapper.stem}\n#include "{code.name}"\n')
+    return Extension(
+        f"{module.name}_{instruction_set}",
+        [str(wrapper)],
+        include_dirs=module.include_dirs,
+        depends=[*module.depends, str(code)],
+        extra_compile_args=module.extra_compile_args + INSTRUCTION_SETS[instruction_set],
+    )
 
 
 class ParallelBuild(build_ext):
@@ -55,28 +56,29 @@ class ParallelBuild(build_ext):
         super().finalize_options()
 
 
-extensions = [Extension(SHARED_RUNTIME, [], extra_compile_args=["-O2", "-g0"])]
-extensions += [extension(".".join(source.with_suffix("").parts), source) for source in PORTABLE]
+sources = sorted(Path("structkern").rglob("*.pyx"))
+numerical = {
+    extension(path).name for path in sources if path.parent == NATIVE and path.stem not in PORTABLE
+}
+modules = cythonize(
+    [Extension(SHARED_RUNTIME, [], extra_compile_args=["-O2", "-g0"]), *map(extension, sources)],
+    build_dir="build/cython",
+    include_path=["."],
+    shared_utility_qualified_name=SHARED_RUNTIME,
+    compiler_directives={
+        "language_level": 3,
+        "boundscheck": False,
+        "wraparound": False,
+        "initializedcheck": False,
+        "cdivision": True,
+    },
+)
+extensions = [module for module in modules if module.name not in numerical]
 extensions += [
-    variant(source, instruction_set)
-    for source in sorted(NATIVE.glob("*.pyx"))
-    if source not in PORTABLE
+    variant(module, instruction_set)
+    for module in modules
+    if module.name in numerical
     for instruction_set in INSTRUCTION_SETS
 ]
 
-setup(
-    cmdclass={"build_ext": ParallelBuild},
-    ext_modules=cythonize(
-        extensions,
-        build_dir=str(GENERATED),
-        include_path=["."],
-        shared_utility_qualified_name=SHARED_RUNTIME,
-        compiler_directives={
-            "language_level": 3,
-            "boundscheck": False,
-            "wraparound": False,
-            "initializedcheck": False,
-            "cdivision": True,
-        },
-    ),
-)
+setup(cmdclass={"build_ext": ParallelBuild}, ext_modules=extensions)

@@ -1,13 +1,14 @@
 """Prints the speed table, and exits with 1 if a floor is missed."""
 
 import argparse
+import os
 import sys
 
 from threadpoolctl import threadpool_limits
 
 from structkern import _native
 
-from . import kernels, learning
+from . import kernels, learning, peers
 from .harness import DATA
 
 GROUPS = {
@@ -17,6 +18,12 @@ GROUPS = {
         kernels.genomes,
         kernels.trees,
         kernels.sets,
+        peers.gap_weighted,
+        peers.gapped_kmer,
+        peers.weighted_degree,
+        peers.spectrum,
+        peers.mismatch,
+        peers.partial_tree,
         learning.solver,
         learning.search,
         learning.regression,
@@ -36,6 +43,7 @@ if not DATA.is_dir():
 print(f"Instruction set: {_native.instruction_set()}\n")
 print("| Work | structkern | Against | Ratio | Floor | Aim |\n|---|---|---|---|---|---|")
 missed = False
+os.environ.update(OMP_NUM_THREADS="1", NUMBA_NUM_THREADS="1")  # for peers, which load later
 with threadpool_limits(1):
     for name in chosen:
         for row in GROUPS[name]():

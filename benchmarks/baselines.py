@@ -96,3 +96,27 @@ def numpy_subsets(sets, base, dense_share, symmetric):
         return out
 
     return call
+
+
+def explicit_mismatch(strings, k, by_product):
+    """The (k, 1) mismatch kernel of equally long DNA, from dense features in float32."""
+    digits = np.indices([4] * k).reshape(k, -1).T
+    neighbours = ((digits[:, None] != digits).sum(axis=2) <= 1).astype(np.float32)
+
+    def call():
+        text = np.frombuffer("".join(strings).encode(), np.uint8).reshape(len(strings), -1)
+        letters, width = (text >> 1 & 3).astype(np.intp), text.shape[1] - k + 1
+        codes = sum(letters[:, at : at + width] << 2 * at for at in range(k))
+        cells = codes * len(strings) + np.arange(len(strings))[:, None]
+        counts = np.bincount(cells.ravel(), minlength=4**k * len(strings)).astype(np.float32)
+        if by_product:
+            features = neighbours @ counts.reshape(4**k, -1)
+        else:
+            counts = counts.reshape([4] * k + [-1])
+            features = counts * (1 - k)
+            for axis in range(k):
+                features += counts.sum(axis=axis, keepdims=True)
+            features = features.reshape(4**k, -1)
+        return (features.T @ features).astype(np.float64)
+
+    return call

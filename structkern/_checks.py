@@ -30,6 +30,16 @@ def positive_integer(name: str, value: object) -> int:
     return int(value)
 
 
+def integer_between(name: str, value: object, lowest: int, highest: int) -> int:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Integral)
+        or not lowest <= int(value) <= highest
+    ):
+        raise ValueError(f"{name} must be an integer from {lowest} to {highest:,}, not {value!r}")
+    return int(value)
+
+
 def flag(name: str, value: object) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise TypeError(f"{name} must be True or False, not {value!r}")

@@ -3,8 +3,10 @@
 from collections import Counter
 from functools import cache
 from itertools import combinations, product
+from math import comb, prod
 
 import numpy as np
+from Bio.Seq import Seq
 
 
 def subsequences(string):
@@ -23,6 +25,71 @@ def log_all_subsequence(s, t, decay):
         extended = np.where(t == symbol, np.log(decay) + row[:-1], -np.inf)
         row[1:] = np.logaddexp(row[1:], np.logaddexp.accumulate(extended))
     return row[-1]
+
+
+def gap_weighted(s, t, length, decay, cumulative=False):
+    def features(string):
+        found = Counter()
+        for size in range(1 if cumulative else length, length + 1):
+            for places in combinations(range(len(string)), size):
+                found[tuple(string[at] for at in places)] += decay ** (places[-1] - places[0] + 1)
+        return found
+
+    return dot(features(s), features(t))
+
+
+def dot(first, second):
+    return sum(value * second[feature] for feature, value in first.items())
+
+
+def windows(string, length):
+    return [tuple(string[at : at + length]) for at in range(len(string) - length + 1)]
+
+
+def hamming(u, v):
+    return sum(a != b for a, b in zip(u, v, strict=True))
+
+
+def on_both_strands(function):
+    def kernel(s, t, reverse_complement=False, **parameters):
+        strands = [t, str(Seq(t).reverse_complement())] if reverse_complement else [t]
+        return sum(function(s, strand, **parameters) for strand in strands)
+
+    return kernel
+
+
+@on_both_strands
+def spectrum(s, t, k, cumulative=False):
+    sizes = range(1 if cumulative else k, k + 1)
+    return sum(dot(Counter(windows(s, size)), Counter(windows(t, size))) for size in sizes)
+
+
+def mismatch(s, t, k, mismatches, alphabet):
+    @cache
+    def features(string):
+        kept = [window for window in windows(string, k) if set(window) <= set(alphabet)]
+        everything = product(alphabet, repeat=k)
+        return {u: sum(hamming(u, window) <= mismatches for window in kept) for u in everything}
+
+    return dot(features(s), features(t))
+
+
+@on_both_strands
+def gapped_kmer(s, t, length, k):
+    if min(len(s), len(t)) < length:
+        return 0
+    first, second = (np.array(windows(string, length)) for string in (s, t))
+    matches = np.bincount((first[:, None] == second).sum(axis=2).ravel())
+    return sum(int(count) * comb(same, k) for same, count in enumerate(matches))
+
+
+def weighted_degree(s, t, degree):
+    return sum(
+        2 * (degree - k + 1) / (degree * (degree + 1))
+        for k in range(1, min(degree, len(s)) + 1)
+        for u, v in zip(windows(s, k), windows(t, k), strict=False)
+        if u == v
+    )
 
 
 def nodes(tree):
@@ -81,6 +148,33 @@ def textbook_all_subtree(x, z, decay=1):
         )
 
     return total(x, z)
+
+
+def complete_subtree(x, z, decay):
+    return sum(
+        decay ** sum(bool(node.children) for node in nodes(u))
+        for u, v in product(nodes(x), nodes(z))
+        if u.children and u == v
+    )
+
+
+def partial_tree(x, z, decay, depth_decay):
+    @cache
+    def delta(u, v):
+        if u.label != v.label:
+            return 0
+        total = decay**2
+        for size in range(1, len(u.children) + 1):
+            choices = (combinations(range(len(node.children)), size) for node in (u, v))
+            for ours, theirs in product(*choices):
+                gaps = ours[-1] - ours[0] + theirs[-1] - theirs[0] + 2 - 2 * size
+                below = (
+                    delta(u.children[i], v.children[j]) for i, j in zip(ours, theirs, strict=True)
+                )
+                total += decay**gaps * prod(below)
+        return depth_decay * total
+
+    return sum(delta(u, v) for u, v in product(nodes(x), nodes(z)))
 
 
 def all_subset(a, b, base=2):

@@ -13,11 +13,22 @@ from typing import TYPE_CHECKING
 from .cpu import supported
 
 if TYPE_CHECKING:
+    from . import counts as counts
+    from . import gap_weighted as gap_weighted
+    from . import partial_tree as partial_tree
     from . import solver as solver
     from . import subsequence as subsequence
     from . import subset as subset
     from . import subtree as subtree
     from . import tile as tile
+    from . import weighted_degree as weighted_degree
+    from . import window_profile as window_profile
+    from . import window_sweep as window_sweep
+
+_PER_INSTRUCTION_SET = {
+    *("counts", "gap_weighted", "partial_tree", "solver", "subsequence", "subset", "subtree"),
+    *("tile", "weighted_degree", "window_profile", "window_sweep"),
+}
 
 SUPPORTED = supported()
 VARIABLE = "STRUCTKERN_SIMD"
@@ -32,6 +43,6 @@ def instruction_set() -> str:
 
 
 def __getattr__(name: str) -> object:
-    if name not in ("solver", "subsequence", "subset", "subtree", "tile"):
+    if name not in _PER_INSTRUCTION_SET:
         raise AttributeError(name)
     return import_module(f"{__name__}.{name}_{instruction_set()}")

@@ -25,7 +25,6 @@
 /* Aligned only as a double is, so that a pointer to any double may be read as a vector. */
 typedef double vec __attribute__((vector_size(8 * LANES), aligned(8)));
 typedef uint64_t vec_bits __attribute__((vector_size(8 * LANES), aligned(8)));
-typedef uint8_t byte_vec __attribute__((vector_size(8 * LANES), aligned(1)));
 
 #define lane(v, index) ((v)[index])
 #define set_lane(pointer, index, x) ((*(pointer))[index] = (x))

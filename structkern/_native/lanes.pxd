@@ -3,7 +3,6 @@
 cdef extern from "lanes.h" nogil:
     enum: LANES
     ctypedef double vec
-    ctypedef double byte_vec  # a vector of bytes, as wide as vec
 
     double lane(vec v, int index)
     void set_lane(vec* pointer, int index, double x)

@@ -20,7 +20,10 @@ cimport cython
 from libc.math cimport M_E, log2
 
 from structkern._native.lanes cimport *
+from structkern._native.scratch cimport zeros
 from structkern._native.wide cimport plus, times, wide, widen
+
+include "strings.pxi"
 
 cdef enum:
     STRIP = 10
@@ -30,10 +33,6 @@ cdef enum:
 
 cdef double RESCALE_ABOVE = 2.0**100
 cdef double COMPARED_COST = 1.7  # of a cell, where a tabulated one costs 1
-
-cdef struct Text:
-    const int* symbols
-    Py_ssize_t length
 
 cdef struct Tabulated:
     const int* rows
@@ -164,17 +163,12 @@ cdef class Sweeper:
     def __cinit__(self, Py_ssize_t longest_row, int alphabet, double decay, bytearray stop):
         cdef Py_ssize_t capacity = longest_row + 1 + SHARED_ROWS
         self.decay, self.stop, self.buffers = decay, stop, [stop]
-        self.carries = self.zeros(capacity * sizeof(vec))
-        self.exponents = self.zeros(capacity * sizeof(vec))
-        self.stretches = self.zeros((longest_row // LANES + 1) * sizeof(vec))
-        self.rows = <int*>self.zeros(capacity * sizeof(int))
-        self.slots = <int*>self.zeros((alphabet + 1) * sizeof(int)) + 1  # symbol -1 has a slot
-        self.table = <char*>self.zeros((STRIP * LANES + 1) * STRIP * sizeof(vec))
-
-    cdef vec* zeros(self, Py_ssize_t size) except NULL:
-        cdef unsigned char[::1] buffer = np.zeros(size + 64, np.uint8)
-        self.buffers.append(buffer.base)
-        return aligned(&buffer[0])
+        self.carries = <vec*>zeros(self.buffers, capacity * sizeof(vec))
+        self.exponents = <vec*>zeros(self.buffers, capacity * sizeof(vec))
+        self.stretches = <vec*>zeros(self.buffers, (longest_row // LANES + 1) * sizeof(vec))
+        self.rows = <int*>zeros(self.buffers, capacity * sizeof(int))
+        self.slots = <int*>zeros(self.buffers, (alphabet + 1) * sizeof(int)) + 1  # and symbol -1
+        self.table = <char*>zeros(self.buffers, (STRIP * LANES + 1) * STRIP * sizeof(vec))
 
     cdef void restart(self, Py_ssize_t rows, Py_ssize_t bands) noexcept nogil:
         cdef Py_ssize_t i
@@ -305,34 +299,13 @@ cdef inline void clear_strip(vec* strip) noexcept nogil:
         strip[column] = splat(0)
 
 
-@cython.final
-cdef class Strings:
-    """Encoded strings from the longest to the shortest, so that neighbours fill a vector well."""
-
-    cdef const int[::1] symbols
-    cdef const Py_ssize_t[::1] positions
-    cdef unsigned char[::1] buffer
-    cdef Text* texts
-    cdef Py_ssize_t count
-
-    def __cinit__(self, strings):
-        cdef const Py_ssize_t[::1] offsets = strings.offsets
-        cdef Py_ssize_t rank, at
-        self.symbols, self.count = strings.values, len(strings)
-        self.positions = np.argsort(-strings.lengths, kind="stable")
-        self.buffer = np.zeros((self.count + 1) * sizeof(Text), np.uint8)
-        self.texts = <Text*>&self.buffer[0]
-        for rank in range(self.count):
-            at = self.positions[rank]
-            self.texts[rank] = Text(&self.symbols[offsets[at]], offsets[at + 1] - offsets[at])
-
-    cdef int lanes_from(self, Py_ssize_t rank) noexcept nogil:
-        """How many strings to take side by side; 1 if they would leave the lanes too empty."""
-        cdef int index, lanes = min(<Py_ssize_t>LANES, self.count - rank)
-        cdef double filled = 0
-        for index in range(lanes):
-            filled += self.texts[rank + index].length
-        return lanes if filled * COMPARED_COST >= LANES * self.texts[rank].length else 1
+cdef int lanes_from(const Text* texts, Py_ssize_t count) noexcept nogil:
+    """How many strings to take side by side; 1 if they would leave the lanes too empty."""
+    cdef int index, lanes = min(<Py_ssize_t>LANES, count)
+    cdef double filled = 0
+    for index in range(lanes):
+        filled += texts[index].length
+    return lanes if filled * COMPARED_COST >= LANES * texts[0].length else 1
 
 
 def block(
@@ -343,12 +316,12 @@ def block(
     cdef Strings s = Strings(rows), t = Strings(columns)
     alphabet = 1 + max(rows.values.max(initial=0), columns.values.max(initial=0))
     cdef Sweeper sweeper = Sweeper(s.texts[0].length, alphabet, decay, stop)
-    cdef wide* results = <wide*>sweeper.zeros((SHARED_ROWS + 1) * LANES * sizeof(wide))
+    cdef wide* results = <wide*>zeros(sweeper.buffers, (SHARED_ROWS + 1) * LANES * sizeof(wide))
     cdef Py_ssize_t rank = 0, first, end, shared, i, row, column
     cdef int lanes, index
     with nogil:
         while rank < t.count:
-            lanes = t.lanes_from(rank)
+            lanes = lanes_from(t.texts + rank, t.count - rank)
             first = rank if triangle else 0
             while first < s.count and not stopped(sweeper.stop):
                 end, shared = first + 1, s.texts[first].length + 1
@@ -362,10 +335,8 @@ def block(
                 for i in range(end - first):
                     for index in range(lanes):
                         row, column = s.positions[first + i], t.positions[rank + index]
-                        if triangle and row < column:
-                            row, column = column, row
-                        mantissas[row, column] = results[i * LANES + index].mantissa
-                        exponents[row, column] = results[i * LANES + index].exponent
+                        put(mantissas, row, column, triangle, results[i * LANES + index].mantissa)
+                        put(exponents, row, column, triangle, results[i * LANES + index].exponent)
                 first = end
             rank += lanes
 

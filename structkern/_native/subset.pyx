@@ -10,10 +10,11 @@ import numpy as np
 cimport cython
 from libc.string cimport memset
 
+from structkern._native.bytes cimport BYTES, byte_vec
 from structkern._native.lanes cimport *
 
 cdef enum:
-    CHUNK = 32 * LANES  # columns whose byte counts stay in four registers
+    CHUNK = 4 * BYTES  # columns whose byte counts stay in four registers
     BYTE_MAX = 255
     COMMON_SHARE = 48  # an element is common if it is in more than one column in so many
 

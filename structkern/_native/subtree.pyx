@@ -22,7 +22,7 @@ from libc.stdlib cimport free, malloc
 from structkern._native.lanes cimport stopped
 from structkern._native.numbering cimport *
 from structkern._native.subtree_nodes cimport Node
-from structkern._native.wide cimport assign, number, plus, times, wide
+from structkern._native.wide cimport assign, fill, number, plus, split, times, wide
 
 cdef enum:
     LIVE_ROWS = 34  # enough for 2^31 nodes
@@ -169,12 +169,6 @@ cdef inline int reserve(Span* span, int start) noexcept nogil:
     return end
 
 
-cdef inline void fill(number* row, int size, number value) noexcept nogil:
-    cdef int member
-    for member in range(size):
-        row[member] = value
-
-
 cdef int weigh(
     Index index, const Node* tree, int size, number decay, const unsigned char* stop
 ) noexcept nogil:
@@ -276,13 +270,6 @@ cdef bint compare_plain(
             return True
     compare(index, tree, size, decay, index.wide_values, count, stop)
     return False
-
-
-cdef void split(const wide* values, int count, double* mantissas, double* exponents) noexcept nogil:
-    cdef int at
-    for at in range(count):
-        mantissas[at] = values[at].mantissa
-        exponents[at] = values[at].exponent if values[at].mantissa else 0
 
 
 def block(rows, columns, double decay, bint triangle, double[:, ::1] mantissas, bytearray stop):

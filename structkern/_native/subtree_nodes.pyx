@@ -1,4 +1,4 @@
-"""Prepares trees for the all-subtree kernel: names what nodes have in common, and orders them."""
+"""Prepares trees for their kernels: names what nodes have in common, and orders them."""
 
 import numpy as np
 
@@ -90,7 +90,7 @@ cdef class Namer:
 def prepare(
     const int[::1] labels, const int[::1] arities, const Py_ssize_t[::1] offsets, bint keep_leaves
 ):
-    """An array with one `Node` per row, and the trees' offsets into it."""
+    """For the all-subtree kernel: an array with one `Node` per row, and the trees' offsets."""
     cdef Namer namer = Namer(np.diff(offsets).max(initial=0), keep_leaves)
     nodes = np.empty((len(labels), sizeof(Node) // sizeof(int)), np.int32)
     node_offsets = np.zeros(len(offsets), np.intp)
@@ -104,3 +104,30 @@ def prepare(
         ends[tree + 1] = ends[tree] + namer.arrange(&arities[at], size, <Node*>&out[ends[tree], 0])
         PyErr_CheckSignals()
     return nodes[:ends[len(ends) - 1]], node_offsets
+
+
+def describe(const int[::1] labels, const int[::1] arities, const Py_ssize_t[::1] offsets):
+    """An array with one `Described` per row, in pre-order."""
+    cdef Namer namer = Namer(np.diff(offsets).max(initial=0), False)
+    table = np.empty((len(labels), sizeof(Described) // sizeof(int)), np.int32)
+    cdef int[:, ::1] out = table
+    cdef Described* nodes
+    cdef Py_ssize_t tree, at
+    cdef int size, node, child, slot
+    for tree in range(len(offsets) - 1):
+        at, size = offsets[tree], offsets[tree + 1] - offsets[tree]
+        namer.name(&labels[at], &arities[at], size)
+        nodes = <Described*>&out[at, 0]
+        for node in range(size - 1, -1, -1):
+            nodes[node] = Described(
+                labels[at + node], arities[at + node], (<Node*>&namer.preorder[node, 0]).subtree,
+                namer.extent[node], namer.kept[node], 0, 0, 1,
+            )
+            child = node + 1
+            for slot in range(nodes[node].arity):
+                nodes[child].to_parent, nodes[child].slot = child - node, slot
+                if nodes[child].size > nodes[node + nodes[node].to_largest].size:
+                    nodes[node].to_largest = child - node
+                child += nodes[child].size
+        PyErr_CheckSignals()
+    return table

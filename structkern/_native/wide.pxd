@@ -45,3 +45,18 @@ cdef inline number plus(number a, number b) noexcept nogil:
         if a.exponent != b.exponent:
             b.mantissa = ldexp(b.mantissa, <int>(b.exponent - a.exponent))
         return widen(a.mantissa + b.mantissa, a.exponent)
+
+
+cdef inline void fill(number* row, Py_ssize_t size, number value) noexcept nogil:
+    cdef Py_ssize_t at
+    for at in range(size):
+        row[at] = value
+
+
+cdef inline void split(
+    const wide* values, int count, double* mantissas, double* exponents
+) noexcept nogil:
+    cdef int at
+    for at in range(count):
+        mantissas[at] = values[at].mantissa
+        exponents[at] = values[at].exponent if values[at].mantissa else 0

@@ -34,7 +34,9 @@ def _at_most_once(context: click.Context, option: click.Parameter, values: tuple
     metavar="NAME[:KEY=VALUE,...]",
     multiple=True,
     callback=_at_most_once,
-    help="all-subsequence, all-subtree or all-subset. By default, the one for the kind.",
+    help="For strings: all-subsequence (the default), gap-weighted, spectrum, mismatch, "
+    "gapped-kmer, weighted-degree. For trees: all-subtree (the default), complete-subtree, "
+    "partial-tree. For sets: all-subset.",
 )
 @click.option(
     "-C",

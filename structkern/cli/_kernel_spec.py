@@ -7,6 +7,12 @@ from sklearn.base import clone
 
 from ..kernels._base import Kernel
 from ..kernels._choice import PRACTICAL
+from ..kernels._complete_subtree import CompleteSubtreeKernel
+from ..kernels._gap_weighted import GapWeightedKernel
+from ..kernels._partial_tree import PartialTreeKernel
+from ..kernels._spectrum import SpectrumKernel
+from ..kernels._weighted_degree import WeightedDegreeKernel
+from ..kernels._windows import GappedKmerKernel, MismatchKernel
 
 
 def _name(kernel: Kernel) -> str:
@@ -14,8 +20,24 @@ def _name(kernel: Kernel) -> str:
     return "-".join(words).lower()
 
 
+_FAMILIES: dict[str, list[Kernel]] = {
+    "string": [
+        PRACTICAL["string"],
+        GapWeightedKernel(normalize=True),
+        SpectrumKernel(normalize=True),
+        MismatchKernel(normalize=True),
+        GappedKmerKernel(normalize=True),
+        WeightedDegreeKernel(normalize=True),
+    ],
+    "tree": [
+        PRACTICAL["tree"],
+        CompleteSubtreeKernel(0.4, normalize=True),
+        PartialTreeKernel(normalize=True),
+    ],
+    "set": [PRACTICAL["set"]],
+}
 _NAMED = {
-    _name(kernel): (family, kernel) for family, kernel in PRACTICAL.items() if family != "vector"
+    _name(kernel): (family, kernel) for family, kernels in _FAMILIES.items() for kernel in kernels
 }
 
 
@@ -34,7 +56,7 @@ def parse_kernel(spec: str) -> tuple[str, Kernel]:
                 f"cannot read {setting!r} in --kernel: {name} takes NAME=VALUE, "
                 f"where NAME is one of {', '.join(kernel.get_params())}"
             )
-        kernel.set_params(**{key: _value(value.lower())})
+        kernel.set_params(**{key: _value(value)})
     return family, kernel
 
 
@@ -43,7 +65,7 @@ def format_kernel(kernel: Kernel) -> str:
     settings = kernel.get_params()
     usual = _NAMED[_name(kernel)][1].get_params()
     shown = [
-        f"{key}={str(value).lower()}"
+        f"{key}={str(value).lower() if isinstance(value, bool) else value}"
         for key, value in settings.items()
         if not isinstance(value, bool) or value != usual[key]
     ]
@@ -54,4 +76,4 @@ def _value(text: str) -> object:
     for number in int, float:
         with suppress(ValueError):
             return number(text)
-    return {"true": True, "false": False}.get(text, text)
+    return {"true": True, "false": False, "auto": "auto"}.get(text.lower(), text)

@@ -1,5 +1,6 @@
 """Arrays of kernel values of any magnitude."""
 
+import math
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -108,6 +109,25 @@ class Values:
 def scalar(value: float) -> Values:
     """One number, which broadcasts against any values."""
     return Values.plain(np.array([value]))
+
+
+def powers(base: float, count: int) -> Values:
+    """base^0 to base^(count - 1).
+
+    base^n = base^(n mod stride) · (base^stride)^(n div stride), with few roundings.
+    """
+    stride = min(count, max(1, int(1000 / max(abs(math.log2(base)), 1e-9))))
+    low_mantissas, low_exponents = np.frexp(np.power(base, np.arange(stride)))
+    factor, shift = math.frexp(base**stride)
+    high = [(1.0, 0)]
+    for _ in range((count - 1) // stride):
+        mantissa, exponent = math.frexp(high[-1][0] * factor)
+        high.append((mantissa, high[-1][1] + shift + exponent))
+    high_mantissas, high_exponents = np.array(high).T
+    return Values(
+        np.multiply.outer(high_mantissas, low_mantissas).ravel()[:count],
+        np.add.outer(high_exponents, low_exponents).ravel()[:count],
+    )
 
 
 def _sink_zeros(mantissas: Floats, exponents: Floats) -> tuple[Floats, Floats]:

@@ -13,7 +13,7 @@ from cpython.ref cimport PyObject
 cdef class Coder:
     """Collects the codes of one item after another."""
 
-    cdef dict vocabulary
+    cdef readonly dict vocabulary
     cdef array.array last_holder  # per code, the last item that held it
     cdef readonly array.array codes
     cdef readonly list lengths

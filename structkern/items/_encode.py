@@ -33,11 +33,12 @@ class Forest:
     arities: Codes
 
 
-def encode_strings(collections: Sequence[Items]) -> Ragged:
-    coder = Coder()
+def encode_strings(collections: Sequence[Items], coder: Coder | None = None) -> Ragged:
+    """Give a ``coder`` to fix the first codes beforehand, or to learn them afterwards."""
+    coder = coder or Coder()
     for items in collections:
         _refuse_single_column(items)
-        items.map(lambda item: coder.add(_symbols(item)))
+        items.map(lambda item: coder.add(symbols_of(item)))
     return _ragged(coder)
 
 
@@ -123,7 +124,7 @@ def _flatten_nltk(root: Any) -> tuple[list[Any], list[int]]:
     return labels, arities
 
 
-def _symbols(item: Any) -> Collection[Hashable]:
+def symbols_of(item: Any) -> Collection[Hashable]:
     if isinstance(item, bytes | bytearray):
         item = item.decode("latin-1")  # a byte is the code point of the same number
     elif is_text(item):

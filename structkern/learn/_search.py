@@ -21,6 +21,7 @@ from .. import _checks
 from .._errors import GramWarning, NotSeparableError
 from .._typing import Floats, Indices
 from ..items._collection import Items
+from ..kernels._candidates import candidates
 from ._classifier import KernelSVC
 from ._dual import Problem
 from ._machine import KernelLike, forget_fit, is_named
@@ -38,6 +39,7 @@ class KernelSearchCV(MetaEstimatorMixin, BaseEstimator):
     estimator : KernelSVC, KernelSVR or None
         Supplies every other setting, ``n_jobs`` and ``progress`` too. None is ``KernelSVC()``.
     kernels : "auto", a kernel, or a list of whatever the estimator takes as its kernel
+        "auto" is a short list that suits the items, less those that would take too long.
     Cs : the values of C to try
     cv : int, or whatever scikit-learn's searches take
         A number of folds, which are shuffled with ``random_state`` and, to classify, stratified.
@@ -70,12 +72,15 @@ class KernelSearchCV(MetaEstimatorMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None) -> Self:
         """Score every kernel with every C, and train the best on all the items."""
         forget_fit(self)
-        models, Cs = self._candidates()
+        models, Cs = self._models_and_Cs()
         given = X if is_named(models[0].kernel, "precomputed") else Items.of(X)
         targets = models[0]._targets(y, models[0]._training_items(given))
         weights = sample_weights(sample_weight, len(targets))
         models[0]._weigh(targets, weights)  # refuses a single class before any work
         splits = self._splits(targets, groups)
+        if is_named(self.kernels, "auto"):
+            kernels = candidates(models[0]._training_items(given), models[0]._workers())
+            models = [clone(models[0]).set_params(kernel=kernel) for kernel in kernels]
 
         params: list[dict[str, Any]] = []
         scores = np.empty((0, len(splits)))
@@ -147,7 +152,7 @@ class KernelSearchCV(MetaEstimatorMixin, BaseEstimator):
         several = isinstance(self.kernels, Iterable) and not isinstance(self.kernels, str)
         return list(self.kernels) if several else [self.kernels]  # type: ignore[arg-type]
 
-    def _candidates(self) -> tuple[list[SupportVectorMachine], list[float]]:
+    def _models_and_Cs(self) -> tuple[list[SupportVectorMachine], list[float]]:
         if not isinstance(self._template(), SupportVectorMachine):
             raise TypeError(f"estimator must be a KernelSVC or a KernelSVR, not {self.estimator!r}")
         self._template()._check_parameters()

@@ -102,6 +102,25 @@ def test_kinds(evaluate, file, convert, flags, kind, kernel):
 
 
 @pytest.mark.parametrize(
+    "spec",
+    [
+        "gap-weighted:cumulative=true,decay=0.7,length=4",
+        "spectrum:k=4,reverse_complement=true",
+        "mismatch:alphabet=ACGT,k=5,mismatches=1",
+        "gapped-kmer:k=4,length=6",
+        "weighted-degree:degree=3",
+        "complete-subtree:decay=0.5",
+        "partial-tree:decay=0.4,depth_decay=0.9",
+    ],
+)
+def test_every_kernel_by_name(evaluate, file, spec):
+    rows = [(y, f"(s ({text[5:8]} a) {text[0]})") for y, text in ROWS] if "tree" in spec else ROWS
+    result = evaluate(file(lines(rows)), "--kernel", spec)
+    assert result["kernel"] == spec
+    assert result["accuracy"] > 0.8
+
+
+@pytest.mark.parametrize(
     "content",
     [
         "\ufeff" + lines(ROWS, "{}\t{}\r\n"),

@@ -12,10 +12,19 @@ from structkern import (
     AllSubsequenceKernel,
     AllSubsetKernel,
     AllSubtreeKernel,
+    CompleteSubtreeKernel,
     FunctionKernel,
+    GappedKmerKernel,
+    GapWeightedKernel,
     LinearKernel,
+    MismatchKernel,
+    PartialTreeKernel,
     PolynomialKernel,
     RBFKernel,
+    SpectrumKernel,
+    WeightedDegreeKernel,
+    load,
+    save,
 )
 from tests.support import random_sets, random_strings, random_trees
 
@@ -27,6 +36,13 @@ CASES = [
     (AllSubtreeKernel(0.4), TREES),
     (AllSubtreeKernel(0.7, labels=False, leaves=True), TREES),
     (AllSubsetKernel(1.3), SETS),
+    (GapWeightedKernel(), STRINGS),
+    (SpectrumKernel(4, cumulative=True, reverse_complement=True), STRINGS),
+    (MismatchKernel(3), STRINGS),
+    (GappedKmerKernel(reverse_complement=True), STRINGS),
+    (WeightedDegreeKernel(), STRINGS),
+    (CompleteSubtreeKernel(0.4), TREES),
+    (PartialTreeKernel(), TREES),
     (LinearKernel(), VECTORS),
     (PolynomialKernel(2, 0.5), list(sparse.csr_matrix(VECTORS))),
     (RBFKernel(0.7), VECTORS),
@@ -71,6 +87,18 @@ def test_normalisation(case, simd):
     normalised = clone(kernel).set_params(normalize=True)(X)
     assert_allclose(normalised, expected, rtol=1e-12)
     assert_array_equal(normalised.diagonal(), gram.diagonal() > 0)
+
+
+def test_works_in_the_algebra(case):
+    kernel, X = case
+    assert_allclose((kernel + 2 * kernel**2)(X), kernel(X) + 2 * kernel(X) ** 2, rtol=1e-12)
+
+
+def test_can_be_saved(case, tmp_path):
+    if isinstance(case[0], FunctionKernel):
+        pytest.skip("a function is code, and is refused")
+    save(case[0], tmp_path / "kernel")
+    assert load(tmp_path / "kernel") == case[0]
 
 
 def test_no_items(case):

@@ -12,8 +12,18 @@ from sklearn.model_selection import (
 )
 from sklearn.svm import SVC
 
-from structkern import AllSubsequenceKernel, GramWarning, KernelSearchCV, KernelSVC, KernelSVR
-from tests.support import motif_strings, random_strings
+from structkern import (
+    AllSubsequenceKernel,
+    GappedKmerKernel,
+    GramWarning,
+    KernelSearchCV,
+    KernelSVC,
+    KernelSVR,
+    PartialTreeKernel,
+    SpectrumKernel,
+    WeightedDegreeKernel,
+)
+from tests.support import motif_strings, random_strings, random_trees
 
 X, y = motif_strings(90, classes=3)
 y[::7] = [0] * 13  # noise, so that candidates differ
@@ -62,12 +72,36 @@ def test_one_gram_matrix_per_kernel():
 
 def test_defaults_and_nested_cross_validation():
     search = KernelSearchCV().fit(X, y)
-    assert isinstance(search.best_params_["kernel"].decay, float)
-    assert search.cv_results_["param_C"].tolist() == [0.1, 1, 10, 100]
+    assert "auto" not in str(search.cv_results_["params"])
+    assert search.cv_results_["param_C"].tolist()[:4] == [0.1, 1, 10, 100]
     assert_array_equal(search.classes_, [0, 1, 2])
     again = KernelSVC(**search.best_params_).fit(X, y)
     assert_array_equal(search.decision_function(X), again.decision_function(X))
     assert cross_val_score(search, X, y, cv=3).mean() > 0.7
+
+
+def tried(items):
+    search = KernelSearchCV(Cs=[1], cv=2).fit(items, np.arange(len(items)) % 2)
+    return [kernel.set_params(normalize=False) for kernel in search.cv_results_["param_kernel"]]
+
+
+@pytest.mark.filterwarnings("ignore::structkern.GramWarning")
+def test_candidates_suit_the_items():
+    both_strands, aligned = GappedKmerKernel(10, 6, True), WeightedDegreeKernel(8)
+    assert all(kernel in tried(random_strings(20, 30, 30)) for kernel in (both_strands, aligned))
+    assert aligned not in tried(random_strings(20, 30, 40))
+    assert GappedKmerKernel(10, 6) in tried(random_strings(20, 30, 40, "ACGU"))
+    assert SpectrumKernel(5, True) in tried(random_strings(20, 30, 40, "abcdefg "))
+    assert SpectrumKernel(1) in tried(list(map(list, random_strings(20, 5, 9))))
+    assert PartialTreeKernel() in tried(random_trees(20))
+
+
+@pytest.mark.filterwarnings("ignore::structkern.GramWarning")
+def test_a_candidate_that_would_take_too_long_is_skipped_with_a_word():
+    with pytest.warns(UserWarning, match="skips AllSubsequenceKernel.*minutes"):
+        kernels = tried(random_strings(8, 400_000, 410_000))
+    assert GappedKmerKernel(10, 6, True) in kernels
+    assert not any(isinstance(kernel, AllSubsequenceKernel) for kernel in kernels)
 
 
 def test_precomputed_and_groups():
@@ -81,7 +115,7 @@ def test_precomputed_and_groups():
 
 def test_an_impossible_hard_margin_loses_only_its_own_score():
     with pytest.warns(FitFailedWarning, match="C=inf"):
-        search = KernelSearchCV(Cs=[np.inf, 1]).fit(X + X[:9], y + [2] * 9)
+        search = KernelSearchCV(kernels=KERNELS[1], Cs=[np.inf, 1]).fit(X + X[:9], y + [2] * 9)
     assert search.best_params_["C"] == 1
     assert search.cv_results_["rank_test_score"].tolist() == [2, 1]
 

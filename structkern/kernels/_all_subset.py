@@ -12,7 +12,7 @@ from .. import _checks, _native
 from .._typing import Floats, Selection
 from ..gram._batch import Batch
 from ..gram._normalize import NormalizedBatch
-from ..gram._values import Values
+from ..gram._values import Values, powers
 from ..gram._workers import Workers
 from ..items._collection import Items
 from ..items._encode import encode_sets
@@ -65,7 +65,7 @@ class _SubsetBatch(Batch):
 
     @classmethod
     def of(cls, sets: Ragged, base: float) -> Self:
-        return cls(sets, _powers(base, int(sets.lengths.max(initial=0)) + 1))
+        return cls(sets, powers(base, int(sets.lengths.max(initial=0)) + 1))
 
     def __len__(self) -> int:
         return len(self.sets)
@@ -78,30 +78,13 @@ class _SubsetBatch(Batch):
 
     def block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
         most_shared = min(self.sets.lengths.max(), columns.sets.lengths.max())
-        powers = self.powers[: most_shared + 1]
-        table = powers.floats()
+        table = self.powers[: most_shared + 1].floats()
         plain = table[-1] < math.inf
         if not plain:
             table = np.arange(most_shared + 1.0)
         values = self.blank(columns, triangle)
         _native.subset.block(self.sets, columns.sets, table, triangle, values, stop)
-        return Values(values) if plain or stop[0] else powers[values.astype(np.intp)]
+        return Values(values) if plain or stop[0] else self.powers[values.astype(np.intp)]
 
     def diagonal(self, stop: bytearray) -> Values:
         return self.powers[self.sets.lengths]
-
-
-def _powers(base: float, count: int) -> Values:
-    """base^n = base^(n mod stride) · (base^stride)^(n div stride), with few roundings."""
-    stride = min(count, max(1, int(1000 / max(math.log2(base), 1e-9))))
-    low_mantissas, low_exponents = np.frexp(np.power(base, np.arange(stride)))
-    factor, shift = math.frexp(base**stride)
-    high = [(1.0, 0)]
-    for _ in range((count - 1) // stride):
-        mantissa, exponent = math.frexp(high[-1][0] * factor)
-        high.append((mantissa, high[-1][1] + shift + exponent))
-    high_mantissas, high_exponents = np.array(high).T
-    return Values(
-        np.multiply.outer(high_mantissas, low_mantissas).ravel()[:count],
-        np.add.outer(high_exponents, low_exponents).ravel()[:count],
-    )

@@ -1,0 +1,75 @@
+/* Vectors of bytes, as wide as those of lanes.h. */
+#ifndef STRUCTKERN_BYTES_H
+#define STRUCTKERN_BYTES_H
+
+#include "lanes.h"
+#if defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+
+#define BYTES (8 * LANES)
+
+typedef uint8_t byte_vec __attribute__((vector_size(BYTES), aligned(1), may_alias));
+typedef uint16_t short_vec __attribute__((vector_size(BYTES), aligned(1), may_alias));
+typedef uint32_t int_vec __attribute__((vector_size(BYTES), aligned(1), may_alias));
+
+static inline byte_vec splat_byte(uint8_t x) { return x + (byte_vec){0}; }
+
+/* 255, which is -1, where they are equal, and 0 elsewhere. */
+static inline byte_vec equal_bytes(byte_vec a, byte_vec b) { return (byte_vec)(a == b); }
+static inline byte_vec both(byte_vec a, byte_vec b) { return a & b; }
+
+/* look_up gives table[index] where index < entries <= 16 and the guard is OPEN, and else 0.
+   The table holds its 16 bytes over and over. */
+#define SHUT 255
+#if defined(__AVX2__)
+#define OPEN 0x70 /* carries every index from 16 up into the top bit, which selects 0 */
+static inline byte_vec look_up(byte_vec table, int entries, byte_vec index, byte_vec guard) {
+#if defined(__AVX512F__)
+    return (byte_vec)_mm512_shuffle_epi8((__m512i)table,
+                                         _mm512_adds_epu8((__m512i)index, (__m512i)guard));
+#else
+    return (byte_vec)_mm256_shuffle_epi8((__m256i)table,
+                                         _mm256_adds_epu8((__m256i)index, (__m256i)guard));
+#endif
+}
+#else
+#define OPEN 0
+static inline byte_vec look_up(byte_vec table, int entries, byte_vec index, byte_vec guard) {
+#if defined(__aarch64__)
+    return (byte_vec)vqtbl1q_u8((uint8x16_t)table, (uint8x16_t)(index | guard));
+#else /* SSE2 has no byte shuffle */
+    byte_vec found = {0};
+    for (int entry = 0; entry < entries; entry++)
+        found |= equal_bytes(index | guard, splat_byte(entry)) & splat_byte(table[entry]);
+    return found;
+#endif
+}
+#endif
+
+/* Sums of bytes, lane by lane. `pairs` adds two lanes at a time and may wrap; `odds` adds the
+   upper of the two alone, and so tells them apart. Widen at least every 257 additions. */
+typedef struct { short_vec pairs, odds; } ByteSums;
+typedef struct { int_vec quarters[4]; } IntSums;
+
+static inline void clear_bytes(ByteSums *sums) { *sums = (ByteSums){0}; }
+static inline void clear_ints(IntSums *sums) { *sums = (IntSums){0}; }
+
+static inline void add_bytes(ByteSums *sums, byte_vec v) {
+    sums->pairs += (short_vec)v;
+    sums->odds += (short_vec)v >> 8;
+}
+
+static inline void widen_sums(IntSums *total, const ByteSums *sums) {
+    int_vec evens = (int_vec)(sums->pairs - (sums->odds << 8)), odds = (int_vec)sums->odds;
+    total->quarters[0] += evens & 0xFFFF;
+    total->quarters[1] += odds & 0xFFFF;
+    total->quarters[2] += evens >> 16;
+    total->quarters[3] += odds >> 16;
+}
+
+static inline uint32_t lane_sum(const IntSums *total, int index) {
+    return total->quarters[index % 4][index / 4];
+}
+
+#endif

@@ -1,0 +1,22 @@
+# See bytes.h. Cython is told that byte_vec is a double, so that it lets + and - through to C.
+
+cdef extern from "bytes.h" nogil:
+    enum:
+        BYTES
+        OPEN
+        SHUT
+    ctypedef double byte_vec
+    ctypedef struct ByteSums:
+        pass
+    ctypedef struct IntSums:
+        pass
+
+    byte_vec splat_byte(unsigned char x)
+    byte_vec equal_bytes(byte_vec a, byte_vec b)
+    byte_vec both(byte_vec a, byte_vec b)
+    byte_vec look_up(byte_vec table, int entries, byte_vec index, byte_vec guard)
+    void clear_bytes(ByteSums* sums)
+    void clear_ints(IntSums* sums)
+    void add_bytes(ByteSums* sums, byte_vec v)
+    void widen_sums(IntSums* total, const ByteSums* sums)
+    unsigned int lane_sum(const IntSums* total, int index)

@@ -1,0 +1,170 @@
+"""The partial tree kernel.
+
+The columns' distinct subtrees are grouped by label (see ``kernels/_partial_tree.py``), and each
+node u of a row tree gets its Δ against a whole group at once. Over the children u_i and v_j:
+
+    F[i][j] = Δ(u_i, v_j) (1 + G[i-1][j-1])     the child sequences that end at (i, j)
+    R[i][j] = λ R[i][j-1] + F[i][j]
+    G[i][j] = λ G[i-1][j] + R[i][j]
+    Δ(u, v) = μ (λ² + Σ F)
+
+A group is sorted by falling arity, so the members that have a j-th child are a *run* at its
+start, and the loops over a run vectorise. A node's largest child comes first and only the others
+recurse, so at most log2(size) + 1 frames are alive. A tree that leaves float64 is run again in
+wide numbers.
+"""
+
+import numpy as np
+
+cimport cython
+from libc.math cimport INFINITY
+
+from structkern._native.lanes cimport stopped
+from structkern._native.scratch cimport zeros
+from structkern._native.subtree_nodes cimport Described
+from structkern._native.wide cimport assign, fill, number, plus, split, times, wide
+
+cdef double SMALLEST_PLAIN = 2.0**-500
+
+
+@cython.final
+cdef class Comparer:
+    # Per group, where its members, runs, children and uses start; one more entry ends the last.
+    cdef const int[::1] member_starts, run_starts, child_starts, use_starts
+    cdef const int[::1] run_lengths, children, used_members, using_trees
+    cdef double decay, depth_decay
+    cdef const unsigned char* stop
+    cdef list buffers
+    cdef Py_ssize_t most_members, frame_size
+    cdef void* frames
+    cdef void* weights
+    cdef void* scratch
+    cdef unsigned char* weighted  # per group, by the row tree at hand
+    cdef const Described* nodes
+    cdef const int* groups  # per node of that tree; the last group is empty, for unknown labels
+
+    def __cinit__(self, index, largest_tree, double decay, double depth_decay, bytearray stop):
+        (
+            self.member_starts, self.run_starts, self.child_starts, self.use_starts,
+            self.run_lengths, self.children, self.used_members, self.using_trees,
+        ) = index
+        self.decay, self.depth_decay, self.stop, self.buffers = decay, depth_decay, stop, [stop]
+        self.most_members = np.diff(self.member_starts).max() + 1
+        self.frame_size = 2 * self.most_members + np.diff(self.child_starts).max()
+        depth = int(largest_tree).bit_length() + 1
+        self.frames = zeros(self.buffers, depth * self.frame_size * sizeof(wide))
+        self.scratch = zeros(self.buffers, 2 * self.most_members * sizeof(wide))
+        self.weights = zeros(self.buffers, np.max(self.member_starts) * sizeof(wide))
+        self.weighted = <unsigned char*>zeros(self.buffers, len(self.member_starts))
+
+    cdef inline int size_of(self, int group) noexcept nogil:
+        return self.member_starts[group + 1] - self.member_starts[group]
+
+
+cdef void fold(
+    Comparer c, int group, int child_group, const number* child_row, number* sums, number* above
+) noexcept nogil:
+    """One more child of u. `child_row` ends with a 0, which stands for every other label."""
+    cdef number* along = <number*>c.scratch
+    cdef number* deltas = along + c.most_members
+    cdef const int* children = &c.children[c.child_starts[group]]
+    cdef unsigned int first = c.member_starts[child_group], size = c.size_of(child_group)
+    cdef number decay, one, zero, corner, ending
+    cdef int run, member, length
+    assign(&decay, c.decay)
+    assign(&one, 1)
+    assign(&zero, 0)
+    fill(along, c.size_of(group), zero)
+    for run in range(c.run_starts[group], c.run_starts[group + 1]):
+        length = c.run_lengths[run]
+        for member in range(length):
+            deltas[member] = child_row[min(<unsigned int>children[member] - first, size)]
+        for member in range(length):
+            corner = above[member]
+            ending = times(deltas[member], plus(one, corner))
+            above[member] = plus(times(decay, corner), along[member])
+            along[member] = plus(times(decay, along[member]), ending)
+            sums[member] = plus(sums[member], ending)
+        children += length
+        above += length
+
+
+cdef number* evaluate(Comparer c, int top, number* frame) noexcept nogil:
+    """The row of Δ of node `top`. Every row at or below it is added to the weights."""
+    cdef number* row = frame
+    cdef number* sums = frame + c.most_members
+    cdef number* above = sums + c.most_members
+    cdef number* weights
+    cdef const number* child_row
+    cdef number decay, depth_decay, zero
+    cdef int node = top, done = -1, child, slot, group, size, member
+    assign(&decay, c.decay)
+    assign(&depth_decay, c.depth_decay)
+    assign(&zero, 0)
+    while c.nodes[node].arity:
+        node += c.nodes[node].to_largest
+
+    while done != top:
+        group = c.groups[node]
+        size = c.size_of(group)
+        fill(sums, size, times(decay, decay))
+        if c.nodes[node].arity:
+            fill(above, c.child_starts[group + 1] - c.child_starts[group], zero)
+        child = node + 1
+        for slot in range(c.nodes[node].arity):
+            if stopped(c.stop):
+                return row
+            child_row = row if child == done else evaluate(c, child, frame + c.frame_size)
+            fold(c, group, c.groups[child], child_row, sums, above)
+            child += c.nodes[child].size
+
+        weights = <number*>c.weights + c.member_starts[group]
+        if not c.weighted[group]:
+            c.weighted[group] = True
+            fill(weights, size, zero)
+        for member in range(size):
+            row[member] = times(depth_decay, sums[member])
+            weights[member] = plus(weights[member], row[member])
+        row[size] = zero
+        done, node = node, node - c.nodes[node].to_parent
+    return row
+
+
+cdef void compare(Comparer c, number* values, int count) noexcept nogil:
+    cdef const number* weights = <number*>c.weights
+    cdef const int* members = &c.used_members[0]
+    cdef const int* trees = &c.using_trees[0]
+    cdef number zero
+    cdef int node, group, use
+    assign(&zero, 0)
+    fill(values, count, zero)
+    evaluate(c, 0, <number*>c.frames)
+    for node in range(c.nodes[0].size):
+        group = c.groups[node]
+        if c.weighted[group]:
+            c.weighted[group] = False
+            for use in range(c.use_starts[group], c.use_starts[group + 1]):
+                values[trees[use]] = plus(values[trees[use]], weights[members[use]])
+
+
+def block(
+    rows, const int[::1] groups, index, double decay, double depth_decay,
+    double[:, ::1] mantissas, double[:, ::1] exponents, bytearray stop,
+):
+    """Fill in every pair. `groups` gives the group of each node of `rows`; `exponents` is zeros."""
+    cdef Comparer c = Comparer(index, rows.lengths.max(), decay, depth_decay, stop)
+    cdef const int[:, ::1] nodes = rows.values
+    cdef const Py_ssize_t[::1] offsets = rows.offsets
+    cdef int row, column, faults, count = mantissas.shape[1]
+    cdef wide* wide_values = <wide*>zeros(c.buffers, count * sizeof(wide))
+    with nogil:
+        for row in range(mantissas.shape[0]):
+            c.nodes, c.groups = <const Described*>&nodes[offsets[row], 0], &groups[offsets[row]]
+            faults = min(decay * decay, depth_decay * decay * decay) < SMALLEST_PLAIN
+            if not faults:
+                compare(c, &mantissas[row, 0], count)
+                for column in range(count):
+                    faults += not mantissas[row, column] < INFINITY
+            if faults:
+                compare(c, wide_values, count)
+                split(wide_values, count, &mantissas[row, 0], &exponents[row, 0])

@@ -1,0 +1,11 @@
+# Working memory that lives as long as the list `owner`, and starts on a cache line.
+
+from structkern._native.lanes cimport aligned
+
+
+cdef inline void* zeros(list owner, Py_ssize_t size) except NULL:
+    import numpy as np  # its zeros cost nothing until they are touched
+
+    cdef unsigned char[::1] buffer = np.zeros(size + 64, np.uint8)
+    owner.append(buffer.base)
+    return aligned(&buffer[0])

@@ -1,0 +1,34 @@
+cdef struct Text:
+    const int* symbols
+    Py_ssize_t length
+
+
+@cython.final
+cdef class Strings:
+    """Encoded strings from the longest to the shortest, so that neighbours fill a vector well."""
+
+    cdef const int[::1] symbols
+    cdef const Py_ssize_t[::1] positions
+    cdef unsigned char[::1] buffer
+    cdef Text* texts
+    cdef Py_ssize_t count
+
+    def __cinit__(self, strings):
+        cdef const Py_ssize_t[::1] offsets = strings.offsets
+        cdef Py_ssize_t rank, at
+        self.symbols, self.count = strings.values, len(strings)
+        self.positions = np.argsort(-strings.lengths, kind="stable")
+        self.buffer = np.zeros((self.count + 1) * sizeof(Text), np.uint8)
+        self.texts = <Text*>&self.buffer[0]
+        for rank in range(self.count):
+            at = self.positions[rank]
+            self.texts[rank] = Text(&self.symbols[offsets[at]], offsets[at + 1] - offsets[at])
+
+
+cdef inline void put(
+    double[:, :] matrix, Py_ssize_t row, Py_ssize_t column, bint triangle, double value
+) noexcept nogil:
+    """Sorting by length mixes the two triangles, so send each pair to the lower one."""
+    if triangle and row < column:
+        row, column = column, row
+    matrix[row, column] = value

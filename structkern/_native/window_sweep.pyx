@@ -1,0 +1,265 @@
+"""Σ over pairs of windows of weight[their Hamming distance], by visiting every pair.
+
+Strings are cut into pieces, at negative symbols and where they are long, and each byte of a
+vector holds one column piece. Along a diagonal the distance slides:
+
+    h[i][j] = h[i-1][j-1] + [s_(i-1) = t_(j-1)] - [s_(i+L-1) = t_(j+L-1)]
+
+A byte shuffle turns distances into weights. It knows 16 distances and one byte of the weight,
+so larger tables take several *passes*. Symbols past 255 are compared one byte *plane* at a time.
+"""
+
+import numpy as np
+
+cimport cython
+
+from structkern._native.bytes cimport *
+from structkern._native.lanes cimport stopped
+from structkern._native.scratch cimport zeros
+
+cdef enum:
+    COLUMN_WINDOWS = 192  # per piece: so few that a row's sums fit 16 bits
+    ROW_WINDOWS = 1024  # per piece: so few that all its sums fit 32 bits
+
+cdef struct Piece:
+    Py_ssize_t start
+    Py_ssize_t windows
+    Py_ssize_t owner
+
+cdef struct Pass:
+    byte_vec table
+    int first  # distance
+    int entries
+    double scale
+
+
+cdef Py_ssize_t cut(
+    const int* symbols, const Py_ssize_t* offsets, Py_ssize_t items, int length, int most,
+    Piece* pieces,
+) noexcept nogil:
+    """Returns the number of pieces, and writes them unless `pieces` is NULL."""
+    cdef Py_ssize_t item, at, start, windows, parts, part, first, count = 0
+    for item in range(items):
+        start = offsets[item]
+        for at in range(offsets[item], offsets[item + 1] + 1):
+            if at < offsets[item + 1] and symbols[at] >= 0:
+                continue
+            windows = at - start - length + 1
+            parts = (windows + most - 1) // most if windows > 0 else 0
+            for part in range(parts if pieces else 0):
+                first = windows * part // parts
+                pieces[count + part] = Piece(start + first, windows * (part + 1) // parts - first, item)
+            count += parts
+            start = at + 1
+    return count
+
+
+@cython.final
+cdef class Pieces:
+    cdef const int[::1] symbols
+    cdef Py_ssize_t[:, ::1] table
+    cdef Piece* pieces
+    cdef Py_ssize_t count
+
+    def __cinit__(self, strings, int length, int most, bint longest_first):
+        cdef const Py_ssize_t[::1] offsets = strings.offsets
+        self.symbols = strings.values
+        self.count = cut(&self.symbols[0], &offsets[0], len(strings), length, most, NULL)
+        self.table = table = np.empty((self.count, 3), np.intp)
+        self.pieces = <Piece*>&self.table[0, 0]
+        cut(&self.symbols[0], &offsets[0], len(strings), length, most, self.pieces)
+        if longest_first:
+            table[:] = table[np.argsort(-table[:, 1], kind="stable")]
+
+
+cdef inline byte_vec same(const byte_vec* a, const byte_vec* b, int planes) noexcept nogil:
+    cdef byte_vec equal = equal_bytes(a[0], b[0])
+    cdef int plane
+    for plane in range(1, planes):
+        equal = both(equal, equal_bytes(a[plane], b[plane]))
+    return equal
+
+
+cdef inline byte_vec distance(
+    const byte_vec* s, const byte_vec* t, int length, int planes, int first
+) noexcept nogil:
+    cdef byte_vec found = splat_byte(length - first)
+    cdef int at
+    for at in range(length):
+        found += same(s + at * planes, t + at * planes, planes)
+    return found
+
+
+cdef inline void sweep(
+    const byte_vec* s, int rows, const byte_vec* t, int columns, const byte_vec* guards,
+    int length, int planes, const Pass* weights, byte_vec* diagonals, IntSums* total,
+) noexcept nogil:
+    cdef byte_vec table = weights.table, found
+    cdef byte_vec[4] leaving, entering
+    cdef byte_vec* h = diagonals + rows  # moves back as the rows go down, so diagonals stay put
+    cdef ByteSums sums
+    cdef int i, j, plane, entries = weights.entries
+    clear_ints(total)
+    clear_bytes(&sums)
+    for j in range(columns):
+        h[j] = distance(s, t + j * planes, length, planes, weights.first)
+        add_bytes(&sums, look_up(table, entries, h[j], guards[j]))
+    widen_sums(total, &sums)
+    for i in range(1, rows):
+        h -= 1
+        for plane in range(planes):
+            leaving[plane] = s[(i - 1) * planes + plane]
+            entering[plane] = s[(i + length - 1) * planes + plane]
+        clear_bytes(&sums)
+        h[0] = distance(s + i * planes, t, length, planes, weights.first)
+        add_bytes(&sums, look_up(table, entries, h[0], guards[0]))
+        for j in range(1, columns):
+            found = h[j] - same(leaving, t + (j - 1) * planes, planes)
+            found += same(entering, t + (j + length - 1) * planes, planes)
+            h[j] = found
+            add_bytes(&sums, look_up(table, entries, found, guards[j]))
+        widen_sums(total, &sums)
+
+
+@cython.final
+cdef class Sweeper:
+    cdef list buffers
+    cdef Pieces rows, columns
+    cdef int length, planes, pass_count
+    cdef Pass* passes
+    cdef byte_vec* s
+    cdef byte_vec* t
+    cdef byte_vec* guards
+    cdef byte_vec* diagonals
+
+    def __cinit__(self, rows, columns, int length, weights, bint longest_first):
+        self.buffers, self.length = [], length
+        self.rows = Pieces(rows, length, ROW_WINDOWS, False)
+        self.columns = Pieces(columns, length, COLUMN_WINDOWS, longest_first)
+        largest = max(rows.values.max(initial=1), columns.values.max(initial=1))
+        self.planes = (int(largest).bit_length() + 7) // 8
+        self.s = self.vectors((ROW_WINDOWS + length) * self.planes)
+        self.t = self.vectors((COLUMN_WINDOWS + length) * self.planes)
+        self.guards = self.vectors(COLUMN_WINDOWS)
+        self.diagonals = self.vectors(ROW_WINDOWS + COLUMN_WINDOWS)
+
+        tables = passes(weights)
+        self.passes = <Pass*>zeros(self.buffers, len(tables) * sizeof(Pass))
+        cdef Pass* next_pass
+        for first, scale, table in tables:
+            next_pass = self.passes + self.pass_count
+            next_pass.first, next_pass.entries, next_pass.scale = first, len(table), scale
+            for at in range(BYTES):
+                (<unsigned char*>&next_pass.table)[<int>at] = table.ljust(16, b"\0")[at % 16]
+            self.pass_count += 1
+
+    cdef byte_vec* vectors(self, Py_ssize_t count) except NULL:
+        return <byte_vec*>zeros(self.buffers, count * BYTES)
+
+    cdef int load_columns(self, const Piece* pieces, int lanes) noexcept nogil:
+        """Lay the pieces side by side. Returns the most windows that one has."""
+        cdef int index, at, plane, most = 0
+        cdef unsigned char* t = <unsigned char*>self.t
+        cdef const int* symbols
+        for index in range(lanes):
+            most = max(most, <int>pieces[index].windows)
+        for at in range(most):
+            self.guards[at] = splat_byte(SHUT)
+        for index in range(lanes):
+            symbols = &self.columns.symbols[pieces[index].start]
+            for at in range(pieces[index].windows):
+                (<unsigned char*>self.guards)[at * BYTES + index] = OPEN
+            for at in range(pieces[index].windows + self.length - 1):
+                for plane in range(self.planes):
+                    t[(at * self.planes + plane) * BYTES + index] = symbols[at] >> 8 * plane
+        return most
+
+    cdef void compare(self, Piece row, int columns, int lanes, double* values) noexcept nogil:
+        """The values of one row piece with the loaded column pieces."""
+        cdef const int* symbols = &self.rows.symbols[row.start]
+        cdef IntSums total
+        cdef int at, plane, index
+        for plane in range(self.planes):
+            for at in range(row.windows + self.length - 1):
+                self.s[at * self.planes + plane] = splat_byte(symbols[at] >> 8 * plane)
+        for index in range(lanes):
+            values[index] = 0
+        for at in range(self.pass_count):
+            if self.planes == 1:  # a constant, so that the compiler drops the loops over planes
+                sweep(
+                    self.s, row.windows, self.t, columns, self.guards,
+                    self.length, 1, self.passes + at, self.diagonals, &total,
+                )
+            else:
+                sweep(
+                    self.s, row.windows, self.t, columns, self.guards,
+                    self.length, self.planes, self.passes + at, self.diagonals, &total,
+                )
+            for index in range(lanes):
+                values[index] += self.passes[at].scale * lane_sum(&total, index)
+
+
+def passes(weights):
+    """(first distance, scale, table of bytes) for each pass that these whole weights need."""
+    found = []
+    for first in range(0, len(weights), 16):
+        part = weights[first:first + 16]
+        for shift in range(0, max(part).bit_length(), 8):
+            table = bytes([weight >> shift & 255 for weight in part]).rstrip(b"\0")
+            if table:
+                found.append((first, float(1 << shift), table))
+    return found
+
+
+def block(rows, columns, int length, weights, bint triangle, double[:, ::1] out, bytearray stop):
+    """Add to `out` every pair, or the lower triangle."""
+    cdef Sweeper sweeper = Sweeper(rows, columns, length, weights, True)
+    cdef const unsigned char* flag = stop
+    cdef const Piece* pieces
+    cdef Piece row
+    cdef double[BYTES] values
+    cdef Py_ssize_t group, at, first_owner
+    cdef int lanes, index, windows
+    with nogil:
+        for group in range((sweeper.columns.count + BYTES - 1) // BYTES):
+            pieces = sweeper.columns.pieces + group * BYTES
+            lanes = min(<Py_ssize_t>BYTES, sweeper.columns.count - group * BYTES)
+            windows = sweeper.load_columns(pieces, lanes)
+            first_owner = pieces[0].owner
+            for index in range(lanes):
+                first_owner = min(first_owner, pieces[index].owner)
+            for at in range(sweeper.rows.count):
+                row = sweeper.rows.pieces[at]
+                if stopped(flag):
+                    break
+                if triangle and row.owner < first_owner:
+                    continue
+                sweeper.compare(row, windows, lanes, values)
+                for index in range(lanes):
+                    out[row.owner, pieces[index].owner] += values[index]
+
+
+def diagonal(rows, columns, int length, weights, double[::1] out, bytearray stop):
+    cdef Sweeper sweeper = Sweeper(rows, columns, length, weights, False)
+    cdef const unsigned char* flag = stop
+    cdef const Piece* pieces = sweeper.columns.pieces
+    cdef const Piece* end = pieces + sweeper.columns.count
+    cdef double[BYTES] values
+    cdef Py_ssize_t at, first_row = 0
+    cdef int lanes, index, windows
+    with nogil:
+        while pieces < end:
+            lanes = 1
+            while lanes < BYTES and pieces + lanes < end and pieces[lanes].owner == pieces.owner:
+                lanes += 1
+            windows = sweeper.load_columns(pieces, lanes)
+            for at in range(first_row, sweeper.rows.count):
+                if sweeper.rows.pieces[at].owner > pieces.owner or stopped(flag):
+                    break
+                if sweeper.rows.pieces[at].owner < pieces.owner:
+                    first_row = at + 1
+                    continue
+                sweeper.compare(sweeper.rows.pieces[at], windows, lanes, values)
+                for index in range(lanes):
+                    out[pieces.owner] += values[index]
+            pieces += lanes

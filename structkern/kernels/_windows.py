@@ -1,0 +1,221 @@
+"""The mismatch and gapped k-mer kernels: sums over pairs of windows, weighted by distance."""
+
+import warnings
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from math import comb
+from typing import Self
+
+import numpy as np
+
+from .. import _checks, _native
+from .._typing import Floats, Selection
+from ..gram._batch import Batch
+from ..gram._values import Values
+from ..gram._workers import Workers
+from ..items._coder import Coder
+from ..items._collection import Items
+from ..items._encode import encode_strings
+from ..items._ragged import Ragged
+from ._base import Kernel
+from ._spectrum import spectrum_batch
+from ._strands import BREAK, encode_strands
+
+ALPHABETS = {"dna": "ACGT", "rna": "ACGU", "protein": "ACDEFGHIKLMNPQRSTVWY"}
+
+_LONGEST_WINDOW = 100  # distances must fit a signed byte
+_LARGEST_WEIGHT = 10**200
+_LARGEST_PROFILE = 6_000_000  # vectors per thread
+# Costs in ns.
+_SWEEP_CELL = 0.03
+_PROFILE_WINDOW = 0.1
+_PROFILE_STEP = 0.15
+
+
+class MismatchKernel(Kernel):
+    """Feature u ∈ alphabet^k counts the windows within ``mismatches`` substitutions of u.
+
+    ``alphabet`` is "dna", "rna", "protein" (all upper case) or the symbols themselves. Windows
+    that hold another symbol are skipped.
+
+    >>> MismatchKernel(3, 1).pair("GATTACA", "GATCACA")
+    54.0
+    """
+
+    def __init__(
+        self,
+        k: int = 5,
+        mismatches: int = 1,
+        alphabet: str | Sequence[Hashable] = "dna",
+        *,
+        normalize: bool = False,
+    ) -> None:
+        self.k = k
+        self.mismatches = mismatches
+        self.alphabet = alphabet
+        self.normalize = normalize
+
+    def _encode(self, collections: Sequence[Items], workers: Workers) -> Batch:
+        k = _checks.integer_between("k", self.k, 1, _LONGEST_WINDOW)
+        mismatches = _checks.integer_between("mismatches", self.mismatches, 0, k)
+        coder = Coder()
+        for symbol in self._symbols():
+            coder.code(symbol)
+        size = len(coder.vocabulary)
+        weights = [
+            _shared_neighbours(k, mismatches, size, h) for h in range(min(k, 2 * mismatches) + 1)
+        ]
+        if weights[0] > _LARGEST_WEIGHT:
+            raise ValueError(f"with mismatches={mismatches}, a window has over 1e200 neighbours")
+
+        strings = encode_strings(collections, coder)
+        if len(coder.vocabulary) > size:
+            known = replace(strings, values=np.where(strings.values < size, strings.values, BREAK))
+            if 2 * _window_count(known, k) < _window_count(strings, k):
+                warnings.warn(
+                    f"most windows are skipped: they hold a symbol, such as "
+                    f"{list(coder.vocabulary)[size]!r}, that is not in the alphabet",
+                    stacklevel=5,
+                )
+            strings = known
+        return _window_batch(strings, strings, size, k, weights)
+
+    def _symbols(self) -> Sequence[Hashable]:
+        alphabet = self.alphabet
+        if isinstance(alphabet, bytes):
+            return alphabet.decode("latin-1")
+        if not isinstance(alphabet, str | list | tuple | set | frozenset | range) or not alphabet:
+            raise ValueError(
+                f'alphabet must be "dna", "rna", "protein" or the symbols, not {alphabet!r}'
+            )
+        return ALPHABETS.get(alphabet.lower(), alphabet) if isinstance(alphabet, str) else alphabet
+
+
+class GappedKmerKernel(Kernel):
+    """Σ over pairs of windows of ``length`` of C(length − their Hamming distance, k).
+
+    That counts the shared choices of k positions in a window. ``reverse_complement`` gives
+    k(s, t) + k(s, rc(t)), for IUPAC DNA.
+
+    >>> GappedKmerKernel(4, 2).pair("GATTACA", "GATCACA")
+    13.0
+    """
+
+    def __init__(
+        self,
+        length: int = 10,
+        k: int = 6,
+        reverse_complement: bool = False,
+        *,
+        normalize: bool = False,
+    ) -> None:
+        self.length = length
+        self.k = k
+        self.reverse_complement = reverse_complement
+        self.normalize = normalize
+
+    def _encode(self, collections: Sequence[Items], workers: Workers) -> Batch:
+        length = _checks.integer_between("length", self.length, 1, _LONGEST_WINDOW)
+        k = _checks.integer_between("k", self.k, 1, length)
+        both = _checks.flag("reverse_complement", self.reverse_complement)
+        weights = [comb(length - h, k) for h in range(length - k + 1)]
+        return _window_batch(*encode_strands(collections, both), length, weights)
+
+
+def _shared_neighbours(k: int, mismatches: int, symbols: int, distance: int) -> int:
+    """How many k-mers are within ``mismatches`` of each of two that are ``distance`` apart."""
+    # A neighbour leaves both at `changed` of their equal positions. Of the others, it leaves
+    # both at `neither`, and sides with the first at `first` and with the second at the rest.
+    total = 0
+    for changed in range(min(mismatches, k - distance) + 1):
+        for neither in range(min(mismatches - changed, distance) + 1):
+            spare, rest = mismatches - changed - neither, distance - neither
+            sides = sum(comb(rest, first) for first in range(max(0, rest - spare), spare + 1))
+            ways = comb(k - distance, changed) * comb(distance, neither) * sides
+            total += ways * (symbols - 1) ** changed * max(symbols - 2, 0) ** neither
+    return total
+
+
+def _window_count(strings: Ragged, length: int) -> int:
+    breaks = np.flatnonzero(strings.values < 0)
+    starts, ends = np.r_[strings.offsets[:-1], breaks + 1], np.r_[strings.offsets[1:], breaks]
+    return int(np.maximum(np.sort(ends) - np.sort(starts) - length + 1, 0).sum())
+
+
+def _window_batch(
+    rows: Ragged, columns: Ragged, symbols: int, length: int, weights: list[int]
+) -> Batch:
+    """The cheapest way to the same exact values. ``weights`` are by Hamming distance."""
+    if weights == [1]:
+        return spectrum_batch(rows, columns, symbols, length)
+    sweep = _SweepBatch(rows, columns, length, weights)
+    if not symbols or symbols**length * len(weights) > _LARGEST_PROFILE:
+        return sweep
+    profile = _ProfileBatch(rows, columns, length, weights, symbols, max(1, min(len(rows), 1000)))
+    return min(sweep, profile, key=lambda batch: batch.sizes().sum())
+
+
+@dataclass(frozen=True)
+class _WindowBatch(Batch):
+    as_rows: Ragged
+    as_columns: Ragged
+    length: int
+    weights: list[int]
+
+    def __len__(self) -> int:
+        return len(self.as_rows)
+
+    def __getitem__(self, selection: Selection) -> Self:
+        return replace(self, as_rows=self.as_rows[selection], as_columns=self.as_columns[selection])
+
+
+class _SweepBatch(_WindowBatch):
+    def sizes(self) -> Floats:
+        cell = _SWEEP_CELL * len(_native.window_sweep.passes(self.weights))
+        return np.sqrt(cell * (self.as_rows.lengths + 8.0) * (self.as_columns.lengths + 8.0))
+
+    def block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
+        if len(columns) < min(len(self), 32):  # it is the columns that fill the lanes
+            return columns.block(self, triangle, stop).transposed()
+        values = np.zeros((len(self), len(columns)))
+        sides = self.as_rows, columns.as_columns
+        _native.window_sweep.block(*sides, self.length, self.weights, triangle, values, stop)
+        return Values(values)
+
+    def diagonal(self, stop: bytearray) -> Values:
+        values = np.zeros(len(self))
+        sides = self.as_rows, self.as_columns
+        _native.window_sweep.diagonal(*sides, self.length, self.weights, values, stop)
+        return Values(values)
+
+
+@dataclass(frozen=True)
+class _ProfileBatch(_WindowBatch):
+    symbols: int
+    sharing: int  # about how many rows share the cost of one column's profile
+
+    def sizes(self) -> Floats:
+        building = _PROFILE_STEP * self.symbols**self.length * self.length * len(self.weights)
+        return np.sqrt(3 + _PROFILE_WINDOW * self.as_rows.lengths + 2 * building / self.sharing)
+
+    def block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
+        if len(columns) > len(self):  # profiles of the fewer
+            return columns.block(self, triangle, stop).transposed()
+        values = self.blank(columns, triangle)
+        sides = self.as_rows, columns.as_columns, self.length, self.symbols
+        _native.window_profile.block(*sides, self._factors(), triangle, values, stop)
+        return Values(values)
+
+    def diagonal(self, stop: bytearray) -> Values:
+        values = np.zeros(len(self))
+        sides = self.as_rows, self.as_columns, self.length, self.symbols
+        _native.window_profile.diagonal(*sides, self._factors(), values, stop)
+        return Values(values)
+
+    def _factors(self) -> Floats:
+        """Solves weights[h] = Σ over d ≥ h of factors[d] · C(length − h, d − h)."""
+        factors: dict[int, int] = {}
+        for h in reversed(range(len(self.weights))):
+            above = sum(factor * comb(self.length - h, d - h) for d, factor in factors.items())
+            factors[h] = self.weights[h] - above
+        return np.array([factors[d] for d in sorted(factors)], float)
