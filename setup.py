@@ -12,7 +12,7 @@ NATIVE = Path("structkern/_native")
 PORTABLE = {"cpu", "features", "subtree_nodes"}  # of its sources, those built only once
 SHARED_RUNTIME = "structkern._cython_runtime"  # memoryview support, compiled once for all
 FLAGS = ["-O3", "-g0", "-ffp-contract=fast", "-fno-math-errno", "-fno-wrapv"]
-FLAGS_PER_SOURCE = {"subtree": ["-funroll-loops"]}  # its hot loops are short and scalar
+UNROLLED = {"counts", "subtree", "window_sweep"}  # their hot loops have short bodies
 
 if sysconfig.get_platform().endswith("x86_64"):
     INSTRUCTION_SETS = {
@@ -31,7 +31,7 @@ def extension(source):
         [str(source)],
         include_dirs=[str(NATIVE)],
         depends=[str(header) for header in NATIVE.glob("*.h")],
-        extra_compile_args=FLAGS + FLAGS_PER_SOURCE.get(source.stem, []),
+        extra_compile_args=FLAGS + (["-funroll-loops"] if source.stem in UNROLLED else []),
     )
 
 

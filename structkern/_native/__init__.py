@@ -14,6 +14,7 @@ from .cpu import supported
 
 if TYPE_CHECKING:
     from . import counts as counts
+    from . import gap_features as gap_features
     from . import gap_weighted as gap_weighted
     from . import partial_tree as partial_tree
     from . import solver as solver
@@ -26,8 +27,8 @@ if TYPE_CHECKING:
     from . import window_sweep as window_sweep
 
 _PER_INSTRUCTION_SET = {
-    *("counts", "gap_weighted", "partial_tree", "solver", "subsequence", "subset", "subtree"),
-    *("tile", "weighted_degree", "window_profile", "window_sweep"),
+    *("counts", "gap_features", "gap_weighted", "partial_tree", "solver", "subsequence"),
+    *("subset", "subtree", "tile", "weighted_degree", "window_profile", "window_sweep"),
 }
 
 SUPPORTED = supported()

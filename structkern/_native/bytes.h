@@ -15,37 +15,39 @@ typedef uint32_t int_vec __attribute__((vector_size(BYTES), aligned(1), may_alia
 
 static inline byte_vec splat_byte(uint8_t x) { return x + (byte_vec){0}; }
 
-/* 255, which is -1, where they are equal, and 0 elsewhere. */
-static inline byte_vec equal_bytes(byte_vec a, byte_vec b) { return (byte_vec)(a == b); }
-static inline byte_vec both(byte_vec a, byte_vec b) { return a & b; }
-
-/* look_up gives table[index] where index < entries <= 16 and the guard is OPEN, and else 0.
-   The table holds its 16 bytes over and over. */
-#define SHUT 255
-#if defined(__AVX2__)
-#define OPEN 0x70 /* carries every index from 16 up into the top bit, which selects 0 */
-static inline byte_vec look_up(byte_vec table, int entries, byte_vec index, byte_vec guard) {
+/* table[index], where the table holds 16 bytes over and over, and only its first `entries` are
+   not 0. The index must be below 16, unless it has passed `guarded`. */
+static inline byte_vec look_up(byte_vec table, int entries, byte_vec index) {
 #if defined(__AVX512F__)
-    return (byte_vec)_mm512_shuffle_epi8((__m512i)table,
-                                         _mm512_adds_epu8((__m512i)index, (__m512i)guard));
-#else
-    return (byte_vec)_mm256_shuffle_epi8((__m256i)table,
-                                         _mm256_adds_epu8((__m256i)index, (__m256i)guard));
-#endif
-}
-#else
-#define OPEN 0
-static inline byte_vec look_up(byte_vec table, int entries, byte_vec index, byte_vec guard) {
-#if defined(__aarch64__)
-    return (byte_vec)vqtbl1q_u8((uint8x16_t)table, (uint8x16_t)(index | guard));
+    return (byte_vec)_mm512_shuffle_epi8((__m512i)table, (__m512i)index);
+#elif defined(__AVX2__)
+    return (byte_vec)_mm256_shuffle_epi8((__m256i)table, (__m256i)index);
+#elif defined(__aarch64__)
+    return (byte_vec)vqtbl1q_u8((uint8x16_t)table, (uint8x16_t)index);
 #else /* SSE2 has no byte shuffle */
     byte_vec found = {0};
     for (int entry = 0; entry < entries; entry++)
-        found |= equal_bytes(index | guard, splat_byte(entry)) & splat_byte(table[entry]);
+        found |= (byte_vec)(index == splat_byte(entry)) & splat_byte(table[entry]);
     return found;
 #endif
 }
+
+/* An index that looks up 0 if it was 16 or more, or where the guard is SHUT rather than OPEN. */
+#define SHUT 255
+#if defined(__AVX2__)
+#define OPEN 0x70 /* carries every index from 16 up into the top bit, which selects 0 */
+#else
+#define OPEN 0
 #endif
+static inline byte_vec guarded(byte_vec index, byte_vec guard) {
+#if defined(__AVX512F__)
+    return (byte_vec)_mm512_adds_epu8((__m512i)index, (__m512i)guard);
+#elif defined(__AVX2__)
+    return (byte_vec)_mm256_adds_epu8((__m256i)index, (__m256i)guard);
+#else
+    return index | guard;
+#endif
+}
 
 /* Sums of bytes, lane by lane. `pairs` adds two lanes at a time and may wrap; `odds` adds the
    upper of the two alone, and so tells them apart. Widen at least every 257 additions. */

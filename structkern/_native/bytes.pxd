@@ -12,9 +12,8 @@ cdef extern from "bytes.h" nogil:
         pass
 
     byte_vec splat_byte(unsigned char x)
-    byte_vec equal_bytes(byte_vec a, byte_vec b)
-    byte_vec both(byte_vec a, byte_vec b)
-    byte_vec look_up(byte_vec table, int entries, byte_vec index, byte_vec guard)
+    byte_vec look_up(byte_vec table, int entries, byte_vec index)
+    byte_vec guarded(byte_vec index, byte_vec guard)
     void clear_bytes(ByteSums* sums)
     void clear_ints(IntSums* sums)
     void add_bytes(ByteSums* sums, byte_vec v)

@@ -5,20 +5,22 @@ vector holds one column piece. Along a diagonal the distance slides:
 
     h[i][j] = h[i-1][j-1] + [s_(i-1) = t_(j-1)] - [s_(i+L-1) = t_(j+L-1)]
 
-A byte shuffle turns distances into weights. It knows 16 distances and one byte of the weight,
-so larger tables take several *passes*. Symbols past 255 are compared one byte *plane* at a time.
+The brackets are read from a table with a row for each symbol that the column pieces hold. A byte
+shuffle turns distances into weights. It knows 16 distances and one byte of the weight, so more
+weights, or larger ones, take several *passes*.
 """
 
 import numpy as np
 
 cimport cython
+from libc.string cimport memset
 
 from structkern._native.bytes cimport *
 from structkern._native.lanes cimport stopped
 from structkern._native.scratch cimport zeros
 
 cdef enum:
-    COLUMN_WINDOWS = 192  # per piece: so few that a row's sums fit 16 bits
+    COLUMN_WINDOWS = 128  # per piece: so few that a row's sums fit 16 bits
     ROW_WINDOWS = 1024  # per piece: so few that all its sums fit 32 bits
 
 cdef struct Piece:
@@ -72,76 +74,31 @@ cdef class Pieces:
             table[:] = table[np.argsort(-table[:, 1], kind="stable")]
 
 
-cdef inline byte_vec same(const byte_vec* a, const byte_vec* b, int planes) noexcept nogil:
-    cdef byte_vec equal = equal_bytes(a[0], b[0])
-    cdef int plane
-    for plane in range(1, planes):
-        equal = both(equal, equal_bytes(a[plane], b[plane]))
-    return equal
-
-
-cdef inline byte_vec distance(
-    const byte_vec* s, const byte_vec* t, int length, int planes, int first
-) noexcept nogil:
-    cdef byte_vec found = splat_byte(length - first)
-    cdef int at
-    for at in range(length):
-        found += same(s + at * planes, t + at * planes, planes)
-    return found
-
-
-cdef inline void sweep(
-    const byte_vec* s, int rows, const byte_vec* t, int columns, const byte_vec* guards,
-    int length, int planes, const Pass* weights, byte_vec* diagonals, IntSums* total,
-) noexcept nogil:
-    cdef byte_vec table = weights.table, found
-    cdef byte_vec[4] leaving, entering
-    cdef byte_vec* h = diagonals + rows  # moves back as the rows go down, so diagonals stay put
-    cdef ByteSums sums
-    cdef int i, j, plane, entries = weights.entries
-    clear_ints(total)
-    clear_bytes(&sums)
-    for j in range(columns):
-        h[j] = distance(s, t + j * planes, length, planes, weights.first)
-        add_bytes(&sums, look_up(table, entries, h[j], guards[j]))
-    widen_sums(total, &sums)
-    for i in range(1, rows):
-        h -= 1
-        for plane in range(planes):
-            leaving[plane] = s[(i - 1) * planes + plane]
-            entering[plane] = s[(i + length - 1) * planes + plane]
-        clear_bytes(&sums)
-        h[0] = distance(s + i * planes, t, length, planes, weights.first)
-        add_bytes(&sums, look_up(table, entries, h[0], guards[0]))
-        for j in range(1, columns):
-            found = h[j] - same(leaving, t + (j - 1) * planes, planes)
-            found += same(entering, t + (j + length - 1) * planes, planes)
-            h[j] = found
-            add_bytes(&sums, look_up(table, entries, found, guards[j]))
-        widen_sums(total, &sums)
-
-
 @cython.final
 cdef class Sweeper:
     cdef list buffers
     cdef Pieces rows, columns
-    cdef int length, planes, pass_count
+    cdef int length, pass_count
     cdef Pass* passes
-    cdef byte_vec* s
-    cdef byte_vec* t
-    cdef byte_vec* guards
     cdef byte_vec* diagonals
+    cdef const byte_vec** matches_of_row
+    # For the loaded column pieces:
+    cdef byte_vec* matches  # per symbol, 1 where a piece has it; the first row is all 0
+    cdef int* slots  # per symbol, where its row starts
+    cdef byte_vec* guards  # shut past a piece's last window
+    cdef int most_windows, unguarded_windows
 
     def __cinit__(self, rows, columns, int length, weights, bint longest_first):
         self.buffers, self.length = [], length
         self.rows = Pieces(rows, length, ROW_WINDOWS, False)
         self.columns = Pieces(columns, length, COLUMN_WINDOWS, longest_first)
-        largest = max(rows.values.max(initial=1), columns.values.max(initial=1))
-        self.planes = (int(largest).bit_length() + 7) // 8
-        self.s = self.vectors((ROW_WINDOWS + length) * self.planes)
-        self.t = self.vectors((COLUMN_WINDOWS + length) * self.planes)
+        symbols = 1 + int(max(rows.values.max(initial=0), columns.values.max(initial=0)))
+        width = COLUMN_WINDOWS + length
+        self.matches = self.vectors((1 + min(symbols, BYTES * width)) * width)
+        self.slots = <int*>zeros(self.buffers, symbols * sizeof(int))
         self.guards = self.vectors(COLUMN_WINDOWS)
         self.diagonals = self.vectors(ROW_WINDOWS + COLUMN_WINDOWS)
+        self.matches_of_row = <const byte_vec**>zeros(self.buffers, (ROW_WINDOWS + length) * 8)
 
         tables = passes(weights)
         self.passes = <Pass*>zeros(self.buffers, len(tables) * sizeof(Pass))
@@ -156,45 +113,84 @@ cdef class Sweeper:
     cdef byte_vec* vectors(self, Py_ssize_t count) except NULL:
         return <byte_vec*>zeros(self.buffers, count * BYTES)
 
-    cdef int load_columns(self, const Piece* pieces, int lanes) noexcept nogil:
-        """Lay the pieces side by side. Returns the most windows that one has."""
-        cdef int index, at, plane, most = 0
-        cdef unsigned char* t = <unsigned char*>self.t
+    cdef void load(self, const Piece* pieces, int lanes) noexcept nogil:
+        cdef int index, at, used = 0
         cdef const int* symbols
+        self.most_windows = 0
+        self.unguarded_windows = COLUMN_WINDOWS if self.length < 16 else 0
         for index in range(lanes):
-            most = max(most, <int>pieces[index].windows)
-        for at in range(most):
+            self.most_windows = max(self.most_windows, <int>pieces[index].windows)
+            self.unguarded_windows = min(self.unguarded_windows, <int>pieces[index].windows)
+        for at in range(self.most_windows):
             self.guards[at] = splat_byte(SHUT)
         for index in range(lanes):
             symbols = &self.columns.symbols[pieces[index].start]
             for at in range(pieces[index].windows):
-                (<unsigned char*>self.guards)[at * BYTES + index] = OPEN
+                (<unsigned char*>(self.guards + at))[index] = OPEN
             for at in range(pieces[index].windows + self.length - 1):
-                for plane in range(self.planes):
-                    t[(at * self.planes + plane) * BYTES + index] = symbols[at] >> 8 * plane
-        return most
+                if self.slots[symbols[at]] == 0:
+                    used += self.most_windows + self.length
+                    self.slots[symbols[at]] = used
+                (<unsigned char*>(self.matches + self.slots[symbols[at]] + at))[index] = 1
 
-    cdef void compare(self, Piece row, int columns, int lanes, double* values) noexcept nogil:
+    cdef void unload(self, const Piece* pieces, int lanes) noexcept nogil:
+        cdef int index, at
+        cdef const int* symbols
+        for index in range(lanes):
+            symbols = &self.columns.symbols[pieces[index].start]
+            for at in range(pieces[index].windows + self.length - 1):
+                if self.slots[symbols[at]]:
+                    memset(self.matches + self.slots[symbols[at]], 0, (self.most_windows + self.length) * BYTES)
+                    self.slots[symbols[at]] = 0
+
+    cdef inline byte_vec distance(self, int i, int j, int first) noexcept nogil:
+        cdef byte_vec found = splat_byte(self.length - first)
+        cdef int at
+        for at in range(self.length):
+            found -= self.matches_of_row[i + at][j + at]
+        return found
+
+    cdef void sweep(self, int rows, const Pass* weights, IntSums* total) noexcept nogil:
+        cdef byte_vec table = weights.table, found
+        cdef byte_vec* h = self.diagonals + rows  # moves back row by row, so diagonals stay put
+        cdef const byte_vec* guards = self.guards
+        cdef const byte_vec* leaving
+        cdef const byte_vec* entering
+        cdef ByteSums sums
+        cdef Py_ssize_t j, columns = self.most_windows, unguarded = max(1, self.unguarded_windows)
+        cdef int i, entries = weights.entries
+        clear_ints(total)
+        clear_bytes(&sums)
+        for j in range(columns):
+            h[j] = self.distance(0, j, weights.first)
+            add_bytes(&sums, look_up(table, entries, guarded(h[j], guards[j])))
+        widen_sums(total, &sums)
+        for i in range(1, rows):
+            h -= 1
+            leaving = self.matches_of_row[i - 1] - 1
+            entering = self.matches_of_row[i + self.length - 1] + self.length - 1
+            clear_bytes(&sums)
+            h[0] = self.distance(i, 0, weights.first)
+            add_bytes(&sums, look_up(table, entries, guarded(h[0], guards[0])))
+            for j in range(1, unguarded):
+                h[j] = found = h[j] + leaving[j] - entering[j]
+                add_bytes(&sums, look_up(table, entries, found))
+            for j in range(unguarded, columns):
+                h[j] = found = h[j] + leaving[j] - entering[j]
+                add_bytes(&sums, look_up(table, entries, guarded(found, guards[j])))
+            widen_sums(total, &sums)
+
+    cdef void compare(self, Piece row, int lanes, double* values) noexcept nogil:
         """The values of one row piece with the loaded column pieces."""
         cdef const int* symbols = &self.rows.symbols[row.start]
         cdef IntSums total
-        cdef int at, plane, index
-        for plane in range(self.planes):
-            for at in range(row.windows + self.length - 1):
-                self.s[at * self.planes + plane] = splat_byte(symbols[at] >> 8 * plane)
+        cdef int at, index
+        for at in range(row.windows + self.length - 1):
+            self.matches_of_row[at] = self.matches + self.slots[symbols[at]]
         for index in range(lanes):
             values[index] = 0
         for at in range(self.pass_count):
-            if self.planes == 1:  # a constant, so that the compiler drops the loops over planes
-                sweep(
-                    self.s, row.windows, self.t, columns, self.guards,
-                    self.length, 1, self.passes + at, self.diagonals, &total,
-                )
-            else:
-                sweep(
-                    self.s, row.windows, self.t, columns, self.guards,
-                    self.length, self.planes, self.passes + at, self.diagonals, &total,
-                )
+            self.sweep(row.windows, self.passes + at, &total)
             for index in range(lanes):
                 values[index] += self.passes[at].scale * lane_sum(&total, index)
 
@@ -219,12 +215,12 @@ def block(rows, columns, int length, weights, bint triangle, double[:, ::1] out,
     cdef Piece row
     cdef double[BYTES] values
     cdef Py_ssize_t group, at, first_owner
-    cdef int lanes, index, windows
+    cdef int lanes, index
     with nogil:
         for group in range((sweeper.columns.count + BYTES - 1) // BYTES):
             pieces = sweeper.columns.pieces + group * BYTES
             lanes = min(<Py_ssize_t>BYTES, sweeper.columns.count - group * BYTES)
-            windows = sweeper.load_columns(pieces, lanes)
+            sweeper.load(pieces, lanes)
             first_owner = pieces[0].owner
             for index in range(lanes):
                 first_owner = min(first_owner, pieces[index].owner)
@@ -234,9 +230,10 @@ def block(rows, columns, int length, weights, bint triangle, double[:, ::1] out,
                     break
                 if triangle and row.owner < first_owner:
                     continue
-                sweeper.compare(row, windows, lanes, values)
+                sweeper.compare(row, lanes, values)
                 for index in range(lanes):
                     out[row.owner, pieces[index].owner] += values[index]
+            sweeper.unload(pieces, lanes)
 
 
 def diagonal(rows, columns, int length, weights, double[::1] out, bytearray stop):
@@ -246,20 +243,21 @@ def diagonal(rows, columns, int length, weights, double[::1] out, bytearray stop
     cdef const Piece* end = pieces + sweeper.columns.count
     cdef double[BYTES] values
     cdef Py_ssize_t at, first_row = 0
-    cdef int lanes, index, windows
+    cdef int lanes, index
     with nogil:
         while pieces < end:
             lanes = 1
             while lanes < BYTES and pieces + lanes < end and pieces[lanes].owner == pieces.owner:
                 lanes += 1
-            windows = sweeper.load_columns(pieces, lanes)
+            sweeper.load(pieces, lanes)
             for at in range(first_row, sweeper.rows.count):
                 if sweeper.rows.pieces[at].owner > pieces.owner or stopped(flag):
                     break
                 if sweeper.rows.pieces[at].owner < pieces.owner:
                     first_row = at + 1
                     continue
-                sweeper.compare(sweeper.rows.pieces[at], windows, lanes, values)
+                sweeper.compare(sweeper.rows.pieces[at], lanes, values)
                 for index in range(lanes):
                     out[pieces.owner] += values[index]
+            sweeper.unload(pieces, lanes)
             pieces += lanes

@@ -10,8 +10,8 @@ import numpy as np
 
 from .._typing import Floats
 
-_TILES_WANTED = 200  # enough to keep many cores busy to the end
-_SHORTEST_TILE = 4e6  # ns; a tile has fixed costs
+_TILES_WANTED = 128  # enough to keep many cores busy to the end
+_SHORTEST_TILE = 1e7  # ns; a tile has fixed costs
 _LONGEST_TILE = 2e8  # ns; so that progress is steady
 _LONGEST_SIDE = 1024  # items; bounds a thread's memory
 _WIDEST_VECTOR = 8  # items

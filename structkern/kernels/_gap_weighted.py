@@ -1,5 +1,6 @@
 """The gap-weighted subsequence kernel."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -7,14 +8,21 @@ from typing import Self
 import numpy as np
 
 from .. import _checks, _native
-from .._typing import Floats, Selection
+from .._typing import Floats, Indices, Selection
 from ..gram._batch import Batch
+from ..gram._tiles import cut
 from ..gram._values import Values
 from ..gram._workers import Workers
 from ..items._collection import Items
 from ..items._encode import encode_strings
 from ..items._ragged import Ragged
 from ._base import Kernel
+
+_MOST_FEATURES = 2**27  # of all items together: 1 GB
+_SMALLEST_SAFE_BITS = -500
+# Costs in ns.
+_FEATURE_PRODUCT = 0.05
+_FEATURE_STEP = 0.5
 
 
 class GapWeightedKernel(Kernel):
@@ -46,7 +54,8 @@ class GapWeightedKernel(Kernel):
         cumulative = _checks.flag("cumulative", self.cumulative)
         strings = encode_strings(collections)
         levels = min(length, int(strings.lengths.max(initial=0)) + 1)  # any further are all 0
-        return _GapWeightedBatch(strings, levels, decay, cumulative)
+        sweep = _GapWeightedBatch(strings, levels, decay, cumulative)
+        return _ExplicitBatch.if_cheaper(sweep, workers) or sweep
 
 
 @dataclass(frozen=True)
@@ -80,3 +89,74 @@ class _GapWeightedBatch(Batch):
         settings = self.levels, self.decay, self.cumulative
         _native.gap_weighted.diagonal(self.strings, *settings, mantissas, exponents, stop)
         return Values(mantissas, exponents)
+
+
+@dataclass(frozen=True)
+class _ExplicitBatch(Batch):
+    """The same values as dot products, which is far cheaper with an alphabet as small as DNA's."""
+
+    sweep: _GapWeightedBatch
+    features: Floats
+
+    @classmethod
+    def if_cheaper(cls, sweep: _GapWeightedBatch, workers: Workers) -> Self | None:
+        strings, levels = sweep.strings, sweep.levels
+        symbols = int(strings.values.max(initial=0)) + 1
+        if sweep.decay > 1 or levels > 16:
+            return None
+        width = sum(symbols**n for n in range(1 if sweep.cumulative else levels, levels + 1))
+        if not 0 < width * len(strings) <= _MOST_FEATURES:
+            return None
+        building = _FEATURE_STEP * (width / symbols + 20 * levels) * (strings.lengths + symbols)
+        products = _FEATURE_PRODUCT * width * len(strings) ** 2 / 2
+        if building.sum() + products > sweep.sizes().sum() ** 2 / 2:
+            return None
+
+        features = np.zeros((len(strings), width))
+        runs = cut(building, 1e7)
+
+        def fill(run: slice, stop: bytearray) -> None:
+            _native.gap_features.fill(
+                strings[run], symbols, levels, sweep.decay, features[run], stop
+            )
+
+        workers.map(fill, [run for run, _ in runs], [cost for _, cost in runs], "Features")
+        return cls(sweep, features)
+
+    def __len__(self) -> int:
+        return len(self.sweep)
+
+    def __getitem__(self, selection: Selection) -> Self:
+        return type(self)(self.sweep[selection], self.features[selection])
+
+    def sizes(self) -> Floats:
+        return np.full(len(self), math.sqrt(3 + _FEATURE_PRODUCT * self.features.shape[1]))
+
+    def block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
+        with np.errstate(under="ignore"):
+            values = self.features @ columns.features.T
+        if self._is_exact(
+            values, self.sweep.strings.lengths[:, None], columns.sweep.strings.lengths
+        ):
+            return Values(values)
+        return self.sweep.block(columns.sweep, triangle, stop)
+
+    def diagonal(self, stop: bytearray) -> Values:
+        values, lengths = (
+            np.einsum("ij,ij->i", self.features, self.features),
+            self.sweep.strings.lengths,
+        )
+        return (
+            Values(values)
+            if self._is_exact(values, lengths, lengths)
+            else self.sweep.diagonal(stop)
+        )
+
+    def _is_exact(self, values: Floats, first: Indices, second: Indices) -> bool:
+        """Whether no value can have underflowed: a match weighs at least decay^(both lengths)."""
+        tiny = values < 2.0**_SMALLEST_SAFE_BITS
+        if not tiny.any():
+            return True
+        can_match = np.minimum(first, second) >= (1 if self.sweep.cumulative else self.sweep.levels)
+        far = (first + second) * math.log2(self.sweep.decay) < _SMALLEST_SAFE_BITS
+        return not (tiny & can_match & far).any()

@@ -27,7 +27,7 @@ _LONGEST_WINDOW = 100  # distances must fit a signed byte
 _LARGEST_WEIGHT = 10**200
 _LARGEST_PROFILE = 6_000_000  # vectors per thread
 # Costs in ns.
-_SWEEP_CELL = 0.03
+_SWEEP_CELL = 0.025
 _PROFILE_WINDOW = 0.1
 _PROFILE_STEP = 0.15
 

@@ -27,7 +27,7 @@ def test_tiles_are_balanced_by_cost_not_by_count():
     sizes = np.sort(SIZES)
     tiles = plan_tiles(sizes, None)
     costs = [sizes[tile.rows].sum() * sizes[tile.columns].sum() for tile in tiles]
-    assert max(costs) < sum(costs) / 100
+    assert max(costs) < sum(costs) / 64
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])

@@ -6,10 +6,15 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from structkern import AllSubsequenceKernel, GapWeightedKernel
+from structkern.kernels import _gap_weighted
 from tests import references
 from tests.support import random_strings
 
-pytestmark = pytest.mark.usefixtures("simd")
+
+@pytest.fixture(params=["sweep", "explicit"], autouse=True)
+def method(request, monkeypatch, simd):
+    for cost in "_FEATURE_STEP", "_FEATURE_PRODUCT":
+        monkeypatch.setattr(_gap_weighted, cost, 1e12 if request.param == "sweep" else 1e-12)
 
 
 @given(
@@ -29,6 +34,12 @@ def test_every_number_of_levels(length):
     strings = random_strings(5, 9, 11, "ab")
     expected = references.gram(references.gap_weighted, strings, length=length, decay=0.7)
     assert_allclose(GapWeightedKernel(length, 0.7)(strings), expected, rtol=1e-12)
+
+
+def test_long_strings():
+    strings = random_strings(2, 270, 300)
+    expected = references.gram(references.gap_weighted, strings, length=2, decay=0.5)
+    assert_allclose(GapWeightedKernel(2, 0.5)(strings), expected, rtol=1e-12)
 
 
 def test_at_decay_1_all_lengths_together_are_all_subsequences():
