@@ -12,7 +12,7 @@ from scipy.optimize import brentq
 from sklearn.base import clone
 
 from .. import _checks, _native
-from .._typing import Floats, Selection
+from .._typing import Floats
 from ..gram._batch import Batch
 from ..gram._normalize import NormalizedBatch
 from ..gram._values import Values
@@ -22,6 +22,7 @@ from ..items._encode import encode_strings
 from ..items._ragged import Ragged
 from . import _auto
 from ._base import Kernel
+from ._ragged_batch import LaneBatch
 
 _LOWEST_AUTO_DECAY, _HIGHEST_AUTO_DECAY = 1e-12, 10.0
 
@@ -67,22 +68,16 @@ class AllSubsequenceKernel(Kernel):
 
 
 @dataclass(frozen=True)
-class _SubsequenceBatch(Batch):
+class _SubsequenceBatch(LaneBatch):
     strings: Ragged
     decay: float
 
-    def __len__(self) -> int:
-        return len(self.strings)
-
-    def __getitem__(self, selection: Selection) -> Self:
-        return replace(self, strings=self.strings[selection])
+    lanes = 8
 
     def sizes(self) -> Floats:
         return 0.28 * (self.strings.lengths.astype(float) + 8)
 
-    def block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
-        if len(columns) < min(len(self), 8):  # it is the columns that fill the lanes
-            return columns.block(self, triangle, stop).transposed()
+    def wide_block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
         mantissas, exponents = self.blank(columns, triangle), self.blank(columns, triangle)
         _native.subsequence.block(
             self.strings, columns.strings, self.decay, triangle, mantissas, exponents, stop

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.base import clone
 
 from .. import _checks, _native
-from .._typing import Floats, Selection
+from .._typing import Floats
 from ..gram._batch import Batch
 from ..gram._normalize import NormalizedBatch
 from ..gram._values import Values, powers
@@ -19,6 +19,7 @@ from ..items._encode import encode_sets
 from ..items._ragged import Ragged
 from . import _auto
 from ._base import Kernel
+from ._ragged_batch import RaggedBatch
 
 
 class AllSubsetKernel(Kernel):
@@ -59,19 +60,13 @@ class AllSubsetKernel(Kernel):
 
 
 @dataclass(frozen=True)
-class _SubsetBatch(Batch):
+class _SubsetBatch(RaggedBatch):
     sets: Ragged
     powers: Values  # base^0, base^1, ... up to the size of the largest set
 
     @classmethod
     def of(cls, sets: Ragged, base: float) -> Self:
         return cls(sets, powers(base, int(sets.lengths.max(initial=0)) + 1))
-
-    def __len__(self) -> int:
-        return len(self.sets)
-
-    def __getitem__(self, selection: Selection) -> Self:
-        return replace(self, sets=self.sets[selection])
 
     def sizes(self) -> Floats:
         return np.sqrt(3 + self.sets.lengths / 50)

@@ -3,14 +3,14 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
 from .. import _checks, _native
 from .._native import subtree_nodes
-from .._typing import Floats, Selection
+from .._typing import Floats
 from ..gram._batch import Batch
 from ..gram._values import Values
 from ..gram._workers import Workers
@@ -18,6 +18,7 @@ from ..items._collection import Items
 from ..items._encode import encode_trees
 from ..items._ragged import Ragged
 from ._base import Kernel
+from ._ragged_batch import RaggedBatch
 
 
 class AllSubtreeKernel(Kernel):
@@ -65,16 +66,10 @@ class AllSubtreeKernel(Kernel):
 
 
 @dataclass(frozen=True)
-class _SubtreeBatch(Batch):
+class _SubtreeBatch(RaggedBatch):
     trees: Ragged
     decay: float
     match_chance: float  # that two nodes have the same production
-
-    def __len__(self) -> int:
-        return len(self.trees)
-
-    def __getitem__(self, selection: Selection) -> Self:
-        return replace(self, trees=self.trees[selection])
 
     def sizes(self) -> Floats:
         return 1 + math.sqrt(self.match_chance) * self.trees.lengths

@@ -1,32 +1,26 @@
 """Batches of explicit feature counts."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from .. import _native
 from .._native import features
-from .._typing import Codes, Floats, Selection
-from ..gram._batch import Batch
+from .._typing import Codes, Floats
 from ..gram._values import Values
 from ..items._ragged import Ragged
+from ._ragged_batch import RaggedBatch
 
 
 @dataclass(frozen=True)
-class CountBatch(Batch):
+class CountBatch(RaggedBatch):
     """Σ over features f of weights[f] · x[f] · z[f]. Items are rows of (feature, count)."""
 
     as_rows: Ragged
     as_columns: Ragged  # differs where a column stands for both its strands
     kinds: int  # of feature
     weights: Values | None = None
-
-    def __len__(self) -> int:
-        return len(self.as_rows)
-
-    def __getitem__(self, selection: Selection) -> Self:
-        return replace(self, as_rows=self.as_rows[selection], as_columns=self.as_columns[selection])
 
     def sizes(self) -> Floats:
         return np.sqrt(3 + self.as_columns.lengths / 20)

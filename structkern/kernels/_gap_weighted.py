@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -17,6 +17,7 @@ from ..items._collection import Items
 from ..items._encode import encode_strings
 from ..items._ragged import Ragged
 from ._base import Kernel
+from ._ragged_batch import LaneBatch
 
 _MOST_FEATURES = 2**27  # of all items together: 1 GB
 _SMALLEST_SAFE_BITS = -500
@@ -59,24 +60,18 @@ class GapWeightedKernel(Kernel):
 
 
 @dataclass(frozen=True)
-class _GapWeightedBatch(Batch):
+class _GapWeightedBatch(LaneBatch):
     strings: Ragged
     levels: int
     decay: float
     cumulative: bool
 
-    def __len__(self) -> int:
-        return len(self.strings)
-
-    def __getitem__(self, selection: Selection) -> Self:
-        return replace(self, strings=self.strings[selection])
+    lanes = 8
 
     def sizes(self) -> Floats:
         return np.sqrt(0.1 * self.levels) * (self.strings.lengths + 8)
 
-    def block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
-        if len(columns) < min(len(self), 8):  # it is the columns that fill the lanes
-            return columns.block(self, triangle, stop).transposed()
+    def wide_block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
         mantissas, exponents = self.blank(columns, triangle), self.blank(columns, triangle)
         settings = self.levels, self.decay, self.cumulative
         _native.gap_weighted.block(
@@ -107,7 +102,9 @@ class _ExplicitBatch(Batch):
         width = sum(symbols**n for n in range(1 if sweep.cumulative else levels, levels + 1))
         if not 0 < width * len(strings) <= _MOST_FEATURES:
             return None
-        building = _FEATURE_STEP * (width / symbols + 20 * levels) * (strings.lengths + symbols)
+        building = (
+            _FEATURE_STEP * (width / symbols + 20 * levels) * (strings.lengths + float(symbols))
+        )
         products = _FEATURE_PRODUCT * width * len(strings) ** 2 / 2
         if building.sum() + products > sweep.sizes().sum() ** 2 / 2:
             return None

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
 from .. import _checks, _native
-from .._typing import Codes, Floats, Selection
+from .._typing import Codes, Floats
 from ..gram._batch import Batch
 from ..gram._tiles import cut
 from ..gram._values import Values
@@ -17,6 +17,7 @@ from ..items._collection import Items
 from ..items._ragged import Ragged
 from ._base import Kernel
 from ._described_trees import ARITY, LABEL, SLOT, SUBTREE, TO_PARENT, describe_trees
+from ._ragged_batch import RaggedBatch
 
 _DIAGONAL_BLOCK = 400.0  # in sizes: small trees share an index, at the price of unused pairs
 
@@ -49,17 +50,11 @@ class PartialTreeKernel(Kernel):
 
 
 @dataclass(frozen=True)
-class _PartialTreeBatch(Batch):
+class _PartialTreeBatch(RaggedBatch):
     trees: Ragged
     decay: float
     depth_decay: float
     work: float  # per pair of nodes
-
-    def __len__(self) -> int:
-        return len(self.trees)
-
-    def __getitem__(self, selection: Selection) -> Self:
-        return replace(self, trees=self.trees[selection])
 
     def sizes(self) -> Floats:
         return 2 + math.sqrt(self.work / 2) * self.trees.lengths.astype(float)

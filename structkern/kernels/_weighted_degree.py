@@ -1,13 +1,13 @@
 """The weighted degree kernel."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from .. import _checks, _native
-from .._typing import Floats, Selection
+from .._typing import Floats
 from ..gram._batch import Batch
 from ..gram._values import Values
 from ..gram._workers import Workers
@@ -15,6 +15,7 @@ from ..items._collection import Items
 from ..items._encode import MOST_SYMBOLS, encode_strings
 from ..items._ragged import Ragged
 from ._base import Kernel
+from ._ragged_batch import LaneBatch
 
 
 class WeightedDegreeKernel(Kernel):
@@ -36,22 +37,16 @@ class WeightedDegreeKernel(Kernel):
 
 
 @dataclass(frozen=True)
-class _WeightedDegreeBatch(Batch):
+class _WeightedDegreeBatch(LaneBatch):
     strings: Ragged
     degree: int
 
-    def __len__(self) -> int:
-        return len(self.strings)
-
-    def __getitem__(self, selection: Selection) -> Self:
-        return replace(self, strings=self.strings[selection])
+    lanes = 32
 
     def sizes(self) -> Floats:
         return np.sqrt(4 + self.strings.lengths / 20)
 
-    def block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
-        if len(columns) < min(len(self), 32):  # it is the columns that fill the lanes
-            return columns.block(self, triangle, stop).transposed()
+    def wide_block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
         values = self.blank(columns, triangle)
         _native.weighted_degree.block(
             self.strings, columns.strings, self.degree, triangle, values, stop

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from .. import _checks, _native
-from .._typing import Floats, Selection
+from .._typing import Floats
 from ..gram._batch import Batch
 from ..gram._values import Values
 from ..gram._workers import Workers
@@ -18,6 +18,7 @@ from ..items._collection import Items
 from ..items._encode import encode_strings
 from ..items._ragged import Ragged
 from ._base import Kernel
+from ._ragged_batch import LaneBatch, RaggedBatch
 from ._spectrum import spectrum_batch
 from ._strands import BREAK, encode_strands
 
@@ -156,27 +157,21 @@ def _window_batch(
 
 
 @dataclass(frozen=True)
-class _WindowBatch(Batch):
+class _WindowBatch(RaggedBatch):
     as_rows: Ragged
     as_columns: Ragged
     length: int
     weights: list[int]
 
-    def __len__(self) -> int:
-        return len(self.as_rows)
 
-    def __getitem__(self, selection: Selection) -> Self:
-        return replace(self, as_rows=self.as_rows[selection], as_columns=self.as_columns[selection])
+class _SweepBatch(_WindowBatch, LaneBatch):
+    lanes = 32
 
-
-class _SweepBatch(_WindowBatch):
     def sizes(self) -> Floats:
         cell = _SWEEP_CELL * len(_native.window_sweep.passes(self.weights))
         return np.sqrt(cell * (self.as_rows.lengths + 8.0) * (self.as_columns.lengths + 8.0))
 
-    def block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
-        if len(columns) < min(len(self), 32):  # it is the columns that fill the lanes
-            return columns.block(self, triangle, stop).transposed()
+    def wide_block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
         values = np.zeros((len(self), len(columns)))
         sides = self.as_rows, columns.as_columns
         _native.window_sweep.block(*sides, self.length, self.weights, triangle, values, stop)
