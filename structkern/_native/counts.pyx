@@ -103,7 +103,9 @@ cdef void compare(
         counted = rows.counts[at]
         feature = index.features[counted.which]
         if number is wide:
-            weight = widen(counted.count * mantissas[counted.which], <long long>exponents[counted.which])
+            weight = widen(
+                counted.count * mantissas[counted.which], <long long>exponents[counted.which]
+            )
         else:
             weight = counted.count * (mantissas[counted.which] if mantissas else 1)
         if feature.holders < 0:

@@ -38,10 +38,12 @@ cdef inline void sweep(
     cdef int level
     for j in range(columns * (levels - 1)):
         above[j] = splat(0)
+        if j % 65536 == 0 and stopped(stop):
+            return
     for level in range(levels):
         sums[level] = splat(0)
     for i in range(s.length):
-        if i % 16 == 0 and stopped(stop):
+        if stopped(stop):
             return
         symbol = splat(s.symbols[i])
         for level in range(levels - 1):

@@ -3,8 +3,8 @@
     minimise    ½ bᵀKb − targetsᵀb + epsilon Σ|b|
     subject to  Σ b = 0  and  lower ≤ b ≤ upper
 
-A classifier has targets y = ±1, epsilon 0 and b = a·y. The *residual* is targets − Kb. Raising b_i
-gains residual_i + up_i per unit, and lowering b_j costs residual_j + down_j, where the offsets
+A classifier has targets y = ±1, epsilon 0 and b = a·y. The *residual* is targets − Kb. Raising
+b_i gains residual_i + up_i per unit, and lowering b_j costs residual_j + down_j, where the offsets
 `up` and `down` hold ±epsilon and are infinite at a bound. So no loop needs a branch.
 
 Each step raises the b_i that gains most, and lowers the b_j with which the objective falls
@@ -76,7 +76,8 @@ cdef class Rows:
             memcpy(target, &self.top_left[i, 0], split * sizeof(double))
         else:
             self.gather(i, 0, split, target)
-            memcpy(target + split, &self.bottom_right[i - split, 0], (size - split) * sizeof(double))
+            size -= split
+            memcpy(target + split, &self.bottom_right[i - split, 0], size * sizeof(double))
         return target
 
     cdef void gather(
@@ -150,7 +151,9 @@ cdef Py_ssize_t move_and_choose_first(
     return chosen
 
 
-cdef inline double curvature(const double* diagonal, const double* row, Py_ssize_t i, Py_ssize_t j) noexcept nogil:
+cdef inline double curvature(
+    const double* diagonal, const double* row, Py_ssize_t i, Py_ssize_t j
+) noexcept nogil:
     return (diagonal[i] - row[j]) + (diagonal[j] - row[j])
 
 
@@ -281,7 +284,9 @@ def optimise(
             step = min(room, overshoot * (gain - (residuals[j] + down[j])) / max(bend, flat))
             b[i] = ceiling if step * REACH >= ceiling - b[i] else b[i] + step
             b[j] = floor if step * REACH >= b[j] - floor else b[j] - step
-            up[i], down[i] = up_offset(b[i], upper[i], epsilon), down_offset(b[i], lower[i], epsilon)
-            up[j], down[j] = up_offset(b[j], upper[j], epsilon), down_offset(b[j], lower[j], epsilon)
+            up[i] = up_offset(b[i], upper[i], epsilon)
+            up[j] = up_offset(b[j], upper[j], epsilon)
+            down[i] = down_offset(b[i], lower[i], epsilon)
+            down[j] = down_offset(b[j], lower[j], epsilon)
             steps += 1
     return steps, unbounded

@@ -1,8 +1,8 @@
 """The sizes of intersections, for the all-subset kernel.
 
-|A ∩ B| = Σ over the elements e of A of [e ∈ B], summed for all column sets B at once. An element
-that many columns hold is a row of bytes, added a vector at a time. Any other is a list of its
-columns.
+|A ∩ B| = Σ over the elements e of A of [e ∈ B], summed for all column sets B at once. An
+element that many columns hold is a row of bytes, added a vector at a time. Any other is a list of
+its columns.
 """
 
 import numpy as np
@@ -70,7 +70,9 @@ cdef class Index:
                 self.holders[entry.start + entry.count] = column
                 entry.count += 1
 
-    cdef void count(self, const int* elements, Py_ssize_t size, int* counts, int width) noexcept nogil:
+    cdef void count(
+        self, const int* elements, Py_ssize_t size, int* counts, int width
+    ) noexcept nogil:
         """The intersections of one set with the `width` columns admitted so far."""
         cdef const unsigned char* common[BYTE_MAX]
         cdef const int* holders

@@ -66,7 +66,7 @@ def block(rows, columns, double degree, bint triangle, double[:, ::1] out, bytea
     cdef const Text* texts
     cdef double[WIDTH] totals
     cdef double divisor = degree * (degree + 1)
-    cdef Py_ssize_t group, first, length, rank, at
+    cdef Py_ssize_t group, first, length, rank, at, column
     cdef int lanes, index
     cdef bint together
     with nogil:
@@ -88,12 +88,14 @@ def block(rows, columns, double degree, bint triangle, double[:, ::1] out, bytea
                 for index in range(lanes):
                     if not together and not stopped(flag):
                         totals[index] = one_pair(s.texts[rank], texts[index], degree)
-                    put(out, s.positions[rank], t.positions[first + index], triangle, totals[index] / divisor)
+                    column = t.positions[first + index]
+                    put(out, s.positions[rank], column, triangle, totals[index] / divisor)
 
 
 def diagonal(strings, double degree, double[::1] out):
     cdef Strings s = Strings(strings)
+    cdef double divisor = degree * (degree + 1)
     cdef Py_ssize_t rank
     with nogil:
         for rank in range(s.count):
-            out[s.positions[rank]] = one_pair(s.texts[rank], s.texts[rank], degree) / (degree * (degree + 1))
+            out[s.positions[rank]] = one_pair(s.texts[rank], s.texts[rank], degree) / divisor

@@ -65,16 +65,20 @@ cdef class Profile:
         """Leave the profiles of these columns in level 0."""
         cdef Py_ssize_t at, stride = 1, size = self.size
         cdef int index, position, level, top = self.factors.shape[0] - 1
+        cdef const Py_ssize_t* offsets = &self.columns.offsets[first]
         cdef vec total
         memset(self.levels, 0, (top + 1) * size * sizeof(vec))
         for index in range(lanes):
-            for at in range(self.columns.offsets[first + index], self.columns.offsets[first + index + 1]):
+            for at in range(offsets[index], offsets[index + 1]):
                 (<double*>(self.levels + self.columns.codes[at]))[index] += 1
         for position in range(self.length):
             for level in range(min(top, position + 1), 0, -1):
                 if stopped(stop):
                     return
-                blank(self.levels + (level - 1) * size, self.levels + level * size, size, stride, self.symbols)
+                blank(
+                    self.levels + (level - 1) * size, self.levels + level * size,
+                    size, stride, self.symbols,
+                )
             stride *= self.symbols
         for at in range(size):
             total = splat(0)

@@ -40,7 +40,7 @@ cdef Py_ssize_t cut(
     Piece* pieces,
 ) noexcept nogil:
     """Returns the number of pieces, and writes them unless `pieces` is NULL."""
-    cdef Py_ssize_t item, at, start, windows, parts, part, first, count = 0
+    cdef Py_ssize_t item, at, start, windows, parts, part, first, end, count = 0
     for item in range(items):
         start = offsets[item]
         for at in range(offsets[item], offsets[item + 1] + 1):
@@ -50,7 +50,8 @@ cdef Py_ssize_t cut(
             parts = (windows + most - 1) // most if windows > 0 else 0
             for part in range(parts if pieces else 0):
                 first = windows * part // parts
-                pieces[count + part] = Piece(start + first, windows * (part + 1) // parts - first, item)
+                end = windows * (part + 1) // parts
+                pieces[count + part] = Piece(start + first, end - first, item)
             count += parts
             start = at + 1
     return count
@@ -134,13 +135,13 @@ cdef class Sweeper:
                 (<unsigned char*>(self.matches + self.slots[symbols[at]] + at))[index] = 1
 
     cdef void unload(self, const Piece* pieces, int lanes) noexcept nogil:
-        cdef int index, at
+        cdef int index, at, width = self.most_windows + self.length
         cdef const int* symbols
         for index in range(lanes):
             symbols = &self.columns.symbols[pieces[index].start]
             for at in range(pieces[index].windows + self.length - 1):
                 if self.slots[symbols[at]]:
-                    memset(self.matches + self.slots[symbols[at]], 0, (self.most_windows + self.length) * BYTES)
+                    memset(self.matches + self.slots[symbols[at]], 0, width * BYTES)
                     self.slots[symbols[at]] = 0
 
     cdef inline byte_vec distance(self, int i, int j, int first) noexcept nogil:

@@ -229,6 +229,9 @@ _TYPES = {
     "DiGraph": _Type(_foreign("networkx", "DiGraph"), _graph_parts, _build_graph),
     "nltk.Tree": _Type(_foreign("nltk.tree", "Tree"), _nltk_parts, _build_nltk),
     "DataFrame": _Type(_foreign("pandas", "DataFrame"), _frame_parts, _build_frame),
+    "NA": _Type(
+        _foreign("pandas.api.typing", "NAType"), lambda _: [], lambda: import_module("pandas").NA
+    ),
     "model": _Type(is_model, _model_parts, _build_model),
     "splitter": _Type(_is_splitter, _splitter_parts, _build_splitter),
 }
@@ -251,12 +254,12 @@ class Encoder:
         for name, stored in _TYPES.items():
             if stored.matches(value):
                 return {name: self.encode(stored.parts(value))}
-        reason = (
-            "it is code" if callable(value) else "convert it to a built-in type before training"
-        )
+        if callable(value):
+            advice = "it is code. If it is a search's scorer, save search.best_estimator_"
+        else:
+            advice = "convert it to a built-in type, or drop its column, before training"
         raise TypeError(
-            f"cannot save {value!r:.60}: a model file holds only data, and no {kind.__name__}; "
-            f"{reason}. If it is a setting of a search, save search.best_estimator_"
+            f"cannot save {value!r:.60}: a model file holds no {kind.__name__}; {advice}"
         )
 
 

@@ -105,7 +105,7 @@ class Kernel(BaseEstimator, ABC):
     def __eq__(self, other: object) -> bool:
         if type(other) is not type(self):
             return NotImplemented
-        return self.get_params(deep=False) == other.get_params(deep=False)
+        return _comparable(self) == _comparable(other)
 
     __hash__ = None  # type: ignore[assignment]  # set_params changes what a kernel equals
 
@@ -148,6 +148,11 @@ class Kernel(BaseEstimator, ABC):
             log,
         )
         return out
+
+
+def _comparable(kernel: Any) -> list[Any]:
+    values = kernel.get_params(deep=False).values()
+    return [value.tolist() if isinstance(value, np.ndarray) else value for value in values]
 
 
 def _algebra() -> Any:

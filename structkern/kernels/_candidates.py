@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter
-from itertools import chain
+from collections.abc import Hashable
 
 from sklearn.base import clone
 
@@ -63,7 +63,9 @@ def _for_strings(items: Items) -> list[Kernel]:
             GapWeightedKernel(2, 0.5, True),
         ]
 
-    counts = Counter(chain.from_iterable(strings))
+    counts: Counter[Hashable] = Counter()
+    for string in strings:  # one by one, so that Ctrl-C gets a turn
+        counts.update(string)
     if sum(counts[letter] for letter in "ACGTUNacgtun") > 0.95 * counts.total():
         both = set(counts) <= set(IUPAC)
         gapped = [GappedKmerKernel(length, k, both) for length, k in ((10, 6), (8, 5))]

@@ -56,7 +56,7 @@ class GapWeightedKernel(Kernel):
         strings = encode_strings(collections)
         levels = min(length, int(strings.lengths.max(initial=0)) + 1)  # any further are all 0
         sweep = _GapWeightedBatch(strings, levels, decay, cumulative)
-        return _ExplicitBatch.if_cheaper(sweep, workers) or sweep
+        return _ExplicitBatch.if_cheaper(sweep, collections, workers) or sweep
 
 
 @dataclass(frozen=True)
@@ -72,6 +72,9 @@ class _GapWeightedBatch(LaneBatch):
         return np.sqrt(0.1 * self.levels) * (self.strings.lengths + 8)
 
     def wide_block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
+        # Memory goes by the longest column, so a far longer string is better taken as a row.
+        if columns.strings.lengths.max() > 16 * (self.strings.lengths.max() + 1000):
+            return columns.wide_block(self, triangle, stop).transposed()
         mantissas, exponents = self.blank(columns, triangle), self.blank(columns, triangle)
         settings = self.levels, self.decay, self.cumulative
         _native.gap_weighted.block(
@@ -94,7 +97,9 @@ class _ExplicitBatch(Batch):
     features: Floats
 
     @classmethod
-    def if_cheaper(cls, sweep: _GapWeightedBatch, workers: Workers) -> Self | None:
+    def if_cheaper(
+        cls, sweep: _GapWeightedBatch, collections: Sequence[Items], workers: Workers
+    ) -> Self | None:
         strings, levels = sweep.strings, sweep.levels
         symbols = int(strings.values.max(initial=0)) + 1
         if sweep.decay > 1 or levels > 16:
@@ -102,11 +107,12 @@ class _ExplicitBatch(Batch):
         width = sum(symbols**n for n in range(1 if sweep.cumulative else levels, levels + 1))
         if not 0 < width * len(strings) <= _MOST_FEATURES:
             return None
-        building = (
-            _FEATURE_STEP * (width / symbols + 20 * levels) * (strings.lengths + float(symbols))
-        )
-        products = _FEATURE_PRODUCT * width * len(strings) ** 2 / 2
-        if building.sum() + products > sweep.sizes().sum() ** 2 / 2:
+        per_symbol = _FEATURE_STEP * (width / symbols + 20 * levels)
+        building = per_symbol * (strings.lengths + float(symbols))
+        rows = len(collections[0])
+        share = 0.5 if len(collections) == 1 else rows * (len(strings) - rows) / len(strings) ** 2
+        products = _FEATURE_PRODUCT * width * len(strings) ** 2
+        if building.sum() + share * products > share * sweep.sizes().sum() ** 2:
             return None
 
         features = np.zeros((len(strings), width))
@@ -127,7 +133,8 @@ class _ExplicitBatch(Batch):
         return type(self)(self.sweep[selection], self.features[selection])
 
     def sizes(self) -> Floats:
-        return np.full(len(self), math.sqrt(3 + _FEATURE_PRODUCT * self.features.shape[1]))
+        # A share of the sweep's, so that a block which must fall back on it is never run inline.
+        return math.sqrt(3 + _FEATURE_PRODUCT * self.features.shape[1]) + self.sweep.sizes() / 30
 
     def block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
         with np.errstate(under="ignore"):

@@ -2,35 +2,27 @@
 
 import warnings
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import comb
-from typing import Self
 
 import numpy as np
 
-from .. import _checks, _native
-from .._typing import Floats
+from .. import _checks
 from ..gram._batch import Batch
-from ..gram._values import Values
 from ..gram._workers import Workers
 from ..items._coder import Coder
 from ..items._collection import Items
 from ..items._encode import encode_strings
 from ..items._ragged import Ragged
 from ._base import Kernel
-from ._ragged_batch import LaneBatch, RaggedBatch
 from ._spectrum import spectrum_batch
 from ._strands import BREAK, encode_strands
+from ._window_batch import WindowBatch
 
 ALPHABETS = {"dna": "ACGT", "rna": "ACGU", "protein": "ACDEFGHIKLMNPQRSTVWY"}
 
 _LONGEST_WINDOW = 100  # distances must fit a signed byte
 _LARGEST_WEIGHT = 10**200
-_LARGEST_PROFILE = 6_000_000  # vectors per thread
-# Costs in ns.
-_SWEEP_CELL = 0.025
-_PROFILE_WINDOW = 0.1
-_PROFILE_STEP = 0.15
 
 
 class MismatchKernel(Kernel):
@@ -72,17 +64,23 @@ class MismatchKernel(Kernel):
         strings = encode_strings(collections, coder)
         if len(coder.vocabulary) > size:
             known = replace(strings, values=np.where(strings.values < size, strings.values, BREAK))
-            if 2 * _window_count(known, k) < _window_count(strings, k):
-                warnings.warn(
-                    f"most windows are skipped: they hold a symbol, such as "
-                    f"{list(coder.vocabulary)[size]!r}, that is not in the alphabet",
-                    stacklevel=5,
-                )
+            first = 0
+            for items in collections:
+                part = slice(first, first := first + len(items))
+                if 2 * _window_count(known[part], k) < _window_count(strings[part], k):
+                    stray = list(coder.vocabulary)[strings[part].values.max()]
+                    warnings.warn(
+                        f"most windows of {items.name} are skipped: they hold a symbol, such as "
+                        f"{stray!r}, that is not in the alphabet",
+                        stacklevel=5,
+                    )
             strings = known
         return _window_batch(strings, strings, size, k, weights)
 
     def _symbols(self) -> Sequence[Hashable]:
-        alphabet = self.alphabet
+        alphabet = (
+            self.alphabet.tolist() if isinstance(self.alphabet, np.ndarray) else self.alphabet
+        )
         if isinstance(alphabet, bytes):
             return alphabet.decode("latin-1")
         if not isinstance(alphabet, str | list | tuple | set | frozenset | range) or not alphabet:
@@ -146,71 +144,6 @@ def _window_count(strings: Ragged, length: int) -> int:
 def _window_batch(
     rows: Ragged, columns: Ragged, symbols: int, length: int, weights: list[int]
 ) -> Batch:
-    """The cheapest way to the same exact values. ``weights`` are by Hamming distance."""
     if weights == [1]:
         return spectrum_batch(rows, columns, symbols, length)
-    sweep = _SweepBatch(rows, columns, length, weights)
-    if not symbols or symbols**length * len(weights) > _LARGEST_PROFILE:
-        return sweep
-    profile = _ProfileBatch(rows, columns, length, weights, symbols, max(1, min(len(rows), 1000)))
-    return min(sweep, profile, key=lambda batch: batch.sizes().sum())
-
-
-@dataclass(frozen=True)
-class _WindowBatch(RaggedBatch):
-    as_rows: Ragged
-    as_columns: Ragged
-    length: int
-    weights: list[int]
-
-
-class _SweepBatch(_WindowBatch, LaneBatch):
-    lanes = 32
-
-    def sizes(self) -> Floats:
-        cell = _SWEEP_CELL * len(_native.window_sweep.passes(self.weights))
-        return np.sqrt(cell * (self.as_rows.lengths + 8.0) * (self.as_columns.lengths + 8.0))
-
-    def wide_block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
-        values = np.zeros((len(self), len(columns)))
-        sides = self.as_rows, columns.as_columns
-        _native.window_sweep.block(*sides, self.length, self.weights, triangle, values, stop)
-        return Values(values)
-
-    def diagonal(self, stop: bytearray) -> Values:
-        values = np.zeros(len(self))
-        sides = self.as_rows, self.as_columns
-        _native.window_sweep.diagonal(*sides, self.length, self.weights, values, stop)
-        return Values(values)
-
-
-@dataclass(frozen=True)
-class _ProfileBatch(_WindowBatch):
-    symbols: int
-    sharing: int  # about how many rows share the cost of one column's profile
-
-    def sizes(self) -> Floats:
-        building = _PROFILE_STEP * self.symbols**self.length * self.length * len(self.weights)
-        return np.sqrt(3 + _PROFILE_WINDOW * self.as_rows.lengths + 2 * building / self.sharing)
-
-    def block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
-        if len(columns) > len(self):  # profiles of the fewer
-            return columns.block(self, triangle, stop).transposed()
-        values = self.blank(columns, triangle)
-        sides = self.as_rows, columns.as_columns, self.length, self.symbols
-        _native.window_profile.block(*sides, self._factors(), triangle, values, stop)
-        return Values(values)
-
-    def diagonal(self, stop: bytearray) -> Values:
-        values = np.zeros(len(self))
-        sides = self.as_rows, self.as_columns, self.length, self.symbols
-        _native.window_profile.diagonal(*sides, self._factors(), values, stop)
-        return Values(values)
-
-    def _factors(self) -> Floats:
-        """Solves weights[h] = Σ over d ≥ h of factors[d] · C(length − h, d − h)."""
-        factors: dict[int, int] = {}
-        for h in reversed(range(len(self.weights))):
-            above = sum(factor * comb(self.length - h, d - h) for d, factor in factors.items())
-            factors[h] = self.weights[h] - above
-        return np.array([factors[d] for d in sorted(factors)], float)
+    return WindowBatch.of(rows, columns, symbols, length, weights)

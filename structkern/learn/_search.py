@@ -39,7 +39,8 @@ class KernelSearchCV(MetaEstimatorMixin, BaseEstimator):
     estimator : KernelSVC, KernelSVR or None
         Supplies every other setting, ``n_jobs`` and ``progress`` too. None is ``KernelSVC()``.
     kernels : "auto", a kernel, or a list of whatever the estimator takes as its kernel
-        "auto" is a short list that suits the items, less those that would take too long.
+        "auto" is a short list that suits the items, less those that would take too long; or
+        the estimator's own kernel, if it has been given one.
     Cs : the values of C to try
     cv : int, or whatever scikit-learn's searches take
         A number of folds, which are shuffled with ``random_state`` and, to classify, stratified.
@@ -78,7 +79,11 @@ class KernelSearchCV(MetaEstimatorMixin, BaseEstimator):
         weights = sample_weights(sample_weight, len(targets))
         models[0]._weigh(targets, weights)  # refuses a single class before any work
         splits = self._splits(targets, groups)
-        if is_named(self.kernels, "auto"):
+        if is_classifier(models[0]) and any(len(set(targets[train])) < 2 for train, _ in splits):
+            raise ValueError(
+                "a fold is left with 1 class to train on: the others have too few items"
+            )
+        if len(models) == 1 and is_named(models[0].kernel, "auto"):
             kernels = candidates(models[0]._training_items(given), models[0]._workers())
             models = [clone(models[0]).set_params(kernel=kernel) for kernel in kernels]
 
@@ -149,6 +154,8 @@ class KernelSearchCV(MetaEstimatorMixin, BaseEstimator):
         return KernelSVC() if self.estimator is None else self.estimator
 
     def _kernels(self) -> list[Any]:
+        if is_named(self.kernels, "auto"):  # which yields to a kernel that the estimator names
+            return [getattr(self._template(), "kernel", "auto")]
         several = isinstance(self.kernels, Iterable) and not isinstance(self.kernels, str)
         return list(self.kernels) if several else [self.kernels]  # type: ignore[arg-type]
 

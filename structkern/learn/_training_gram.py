@@ -40,6 +40,8 @@ def require_symmetric(gram: Floats, workers: Workers) -> None:
 
 def why_unlearnable(gram: Floats) -> str | None:
     positive = np.flatnonzero(gram.diagonal() > 0)
+    if not gram.diagonal().any():
+        return "every item scores 0 with itself; are they all shorter than the kernel's window?"
     if len(positive) < 2:
         return None
     roots = np.sqrt(gram.diagonal()[positive])

@@ -54,7 +54,7 @@ def test_progress(progress, terminal, delay, shown, monkeypatch):
         ("X = random_strings(2, 500_000, 500_000)", "AllSubsequenceKernel().log_gram(X, n_jobs=1)"),
         ("X = random_strings(4000, 400, 400)", "AllSubsequenceKernel()(X)"),
         ("X = random_strings(2, 500_000, 500_000)", "GappedKmerKernel(20, 9)(X)"),
-        ("X = random_strings(2, 500_000, 500_000)", "GapWeightedKernel()(X)"),
+        ("X = random_strings(2, 500_000, 500_000)", "GapWeightedKernel(decay=1.001)(X)"),
         ("X = [chain(100_000)]", "PartialTreeKernel()(X)"),
         ("X = [chain(300_000)]", "AllSubtreeKernel(normalize=True)(X)"),
         (

@@ -103,6 +103,7 @@ def assert_same(found, expected):
         (LinearKernel(), sparse.csr_array(VECTORS)),
         ((PolynomialKernel(2).on(slice(2)) ** 2 * RBFKernel().exp()).normalized(), VECTORS),
         (MIXED, FRAME),
+        (MIXED, FRAME.assign(age=pd.array([1, None] * 15, "Int64"))),
         (MIXED, FRAME.to_dict("records")),
         (MIXED, as_items(FRAME)),
         ("precomputed", RBFKernel()(VECTORS)),

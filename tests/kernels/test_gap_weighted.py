@@ -36,6 +36,10 @@ def test_every_number_of_levels(length):
     assert_allclose(GapWeightedKernel(length, 0.7)(strings), expected, rtol=1e-12)
 
 
+def test_a_short_string_against_a_far_longer_one():
+    assert GapWeightedKernel(2, 1).pair("ab", "a" * 20_000 + "bb") == 40_000
+
+
 def test_long_strings():
     strings = random_strings(2, 270, 300)
     expected = references.gram(references.gap_weighted, strings, length=2, decay=0.5)

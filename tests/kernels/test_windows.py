@@ -16,10 +16,9 @@ from structkern import (
     MismatchKernel,
     SpectrumKernel,
     WeightedDegreeKernel,
+    _native,
 )
-from structkern.gram._workers import Workers
-from structkern.items._collection import Items
-from structkern.kernels import _windows
+from structkern.kernels import _window_batch
 from tests import references
 from tests.support import motif_strings, random_strings
 
@@ -31,7 +30,7 @@ MANY_SYMBOLS = [chr(0x4E00 + 256 * (n % 3) + n // 3) for n in range(600)]
 
 @pytest.fixture(params=["sweep", "profile"])
 def method(request, monkeypatch):
-    monkeypatch.setattr(_windows, "_SWEEP_CELL", 1e12 if request.param == "profile" else 1e-12)
+    monkeypatch.setattr(_window_batch, "_SWEEP_CELL", 1e12 if request.param == "profile" else 1e-12)
 
 
 def check(kernel, reference, X, Y=None):
@@ -138,13 +137,23 @@ def test_a_large_alphabet_for_mismatches():
     )
 
 
-def test_the_method_follows_the_cost():
-    def chosen(kernel, X):
-        return type(kernel._encode([Items(X)], Workers())).__name__
+@pytest.mark.parametrize(
+    ("kernel", "X", "call", "unused"),
+    [
+        (GappedKmerKernel(), random_strings(100, 100, 100), "__call__", "window_profile"),
+        (GappedKmerKernel(), random_strings(2, 150_000, 150_000), "__call__", "window_sweep"),
+        (MismatchKernel(), random_strings(100, 100, 100), "__call__", "window_sweep"),
+        (GappedKmerKernel(9, 6), random_strings(1000, 400, 400), "diag", "window_profile"),
+    ],
+)
+def test_the_method_follows_the_cost(kernel, X, call, unused, monkeypatch):
+    for function in "block", "diagonal":
+        monkeypatch.delattr(getattr(_native, unused), function)
+    assert getattr(kernel, call)(X).min() > 0
 
-    assert chosen(GappedKmerKernel(), random_strings(500, 100, 100)) == "_SweepBatch"
-    assert chosen(GappedKmerKernel(), random_strings(2, 150_000, 150_000)) == "_ProfileBatch"
-    assert chosen(MismatchKernel(), random_strings(500, 100, 100)) == "_ProfileBatch"
+
+def test_weights_that_would_cancel_in_a_profile(method):
+    assert MismatchKernel(32, 10, "A").pair("A" * 85, "A" * 85) == 54**2
 
 
 @pytest.mark.parametrize("k", [6, 31])
@@ -179,9 +188,12 @@ def test_the_other_strand_needs_dna():
 
 
 def test_a_warning_when_most_windows_are_skipped():
-    with pytest.warns(UserWarning, match="most windows.*'a'"):
+    with pytest.warns(UserWarning, match="most windows.*'[acgt]'"):
         assert MismatchKernel()(["acgtacgt", "ACGTA"])[0, 0] == 0
-    assert MismatchKernel(2, 0).pair("ACGTNACGT", "ACGT") == 6
+    with pytest.warns(UserWarning, match="most windows of X"):
+        MismatchKernel()(["acgtacgt"], ["ACGTACGT"] * 9)
+    assert MismatchKernel(2, 0, np.array(list("ACGT"))) == MismatchKernel(2, 0, list("ACGT"))
+    assert MismatchKernel(2, 0, np.array(list("ACGT"))).pair("ACGTNACGT", "ACGT") == 6
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,13 @@ import pandas as pd
 import pytest
 from sklearn.exceptions import ConvergenceWarning
 
-from structkern import AllSubsequenceKernel, GramWarning, KernelSVC, NotSeparableError
+from structkern import (
+    AllSubsequenceKernel,
+    GramWarning,
+    KernelSVC,
+    NotSeparableError,
+    SpectrumKernel,
+)
 from tests.support import motif_strings, random_sets, random_strings, random_trees
 
 STRINGS, LABELS = motif_strings(40)
@@ -37,6 +43,11 @@ def test_values_near_1e40_give_a_finite_model_and_a_message():
         model = KernelSVC("precomputed").fit(gram * 1e40, y)
     assert model.n_iter_ < 50_000
     assert np.isfinite(model.decision_function(gram * 1e40)).all()
+
+
+def test_a_matrix_of_zeros_warns():
+    with pytest.warns(GramWarning, match="shorter than"):
+        KernelSVC(SpectrumKernel(99)).fit(STRINGS, LABELS)
 
 
 def test_a_nearly_diagonal_matrix_warns():

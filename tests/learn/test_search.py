@@ -80,6 +80,17 @@ def test_defaults_and_nested_cross_validation():
     assert cross_val_score(search, X, y, cv=3).mean() > 0.7
 
 
+def test_a_kernel_given_to_the_estimator_is_the_one_tried():
+    for kernel, items in (KERNELS[1], X), ("precomputed", KERNELS[1](X)):
+        assert KernelSearchCV(KernelSVC(kernel)).fit(items, y).best_params_["kernel"] == kernel
+
+
+@pytest.mark.filterwarnings("ignore:The least populated class")
+def test_a_class_too_small_for_the_folds():
+    with pytest.raises(ValueError, match="a fold is left with 1 class"):
+        KernelSearchCV().fit(X, [0] * 89 + [1])
+
+
 def tried(items):
     search = KernelSearchCV(Cs=[1], cv=2).fit(items, np.arange(len(items)) % 2)
     return [kernel.set_params(normalize=False) for kernel in search.cv_results_["param_kernel"]]

@@ -1,0 +1,105 @@
+"""Σ over pairs of windows of a weight per Hamming distance, by the cheaper of two exact methods."""
+
+import math
+from dataclasses import dataclass
+from math import comb
+from typing import Any, Self
+
+import numpy as np
+
+from .. import _native
+from .._typing import Floats
+from ..gram._values import Values
+from ..items._ragged import Ragged
+from ._ragged_batch import LaneBatch
+
+_LARGEST_PROFILE = 6_000_000  # vectors per thread
+_TILE_ROWS = 1000  # at most about so many share the cost of one column's profile
+# Costs in ns.
+_SWEEP_CELL = 0.025
+_PROFILE_WINDOW = 0.1
+_PROFILE_STEP = 0.15
+
+
+@dataclass(frozen=True)
+class WindowBatch(LaneBatch):
+    """A sweep costs the product of the lengths. A profile is dear to build, and then linear."""
+
+    as_rows: Ragged
+    as_columns: Ragged
+    symbols: int
+    length: int
+    weights: list[int]
+    factors: Floats  # see window_profile.pyx
+    cell_cost: float
+    profile_cost: float  # per column; infinite where profiles cannot be used
+
+    lanes = 32
+
+    @classmethod
+    def of(
+        cls, rows: Ragged, columns: Ragged, symbols: int, length: int, weights: list[int]
+    ) -> Self:
+        factors = _factors(length, weights)
+        # Factors may be negative, so a profile's sums must be exact: below 2^53.
+        largest_sum = sum(abs(factor) * comb(length, d) for d, factor in enumerate(factors))
+        size = symbols**length * len(weights)
+        usable = (
+            0 < size <= _LARGEST_PROFILE
+            and largest_sum * int(columns.lengths.max(initial=1)) < 2**53
+        )
+        cell_cost = _SWEEP_CELL * len(_native.window_sweep.passes(weights))
+        profile_cost = _PROFILE_STEP * size * length if usable else math.inf
+        as_floats = np.array(factors if usable else [], float)
+        return cls(rows, columns, symbols, length, weights, as_floats, cell_cost, profile_cost)
+
+    def sizes(self) -> Floats:
+        rows, columns = self.as_rows.lengths + 8.0, self.as_columns.lengths + 8.0
+        building = 2 * self.profile_cost / min(len(self) + 1, _TILE_ROWS)
+        methods = self.cell_cost * rows * columns, 3 + _PROFILE_WINDOW * rows + building
+        return min((np.sqrt(costs) for costs in methods), key=np.sum)
+
+    def wide_block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
+        if self._prefers_profiles(columns):
+            if len(columns) > len(self):  # profiles of the fewer
+                return columns._by_profiles(self, triangle, stop).transposed()
+            return self._by_profiles(columns, triangle, stop)
+        values = np.zeros((len(self), len(columns)))
+        sides = self.as_rows, columns.as_columns
+        _native.window_sweep.block(*sides, self.length, self.weights, triangle, values, stop)
+        return Values(values)
+
+    def diagonal(self, stop: bytearray) -> Values:
+        values, sides = np.zeros(len(self)), (self.as_rows, self.as_columns)
+        sweeping = self._sweep_cost(self.as_rows.lengths, self.as_columns.lengths).sum()
+        if self.profile_cost * (len(self) + 3) < sweeping:
+            _native.window_profile.diagonal(
+                *sides, self.length, self.symbols, self.factors, values, stop
+            )
+        else:
+            _native.window_sweep.diagonal(*sides, self.length, self.weights, values, stop)
+        return Values(values)
+
+    def _by_profiles(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
+        values = self.blank(columns, triangle)
+        sides = self.as_rows, columns.as_columns, self.length, self.symbols
+        _native.window_profile.block(*sides, self.factors, triangle, values, stop)
+        return Values(values)
+
+    def _prefers_profiles(self, columns: Self) -> bool:
+        height, width = len(self.as_rows.values), len(columns.as_columns.values)
+        reading = _PROFILE_WINDOW * height * len(columns)
+        building = self.profile_cost * (min(len(self), len(columns)) + 3)  # lanes may be idle
+        return bool(building + reading < self._sweep_cost(height, width))
+
+    def _sweep_cost(self, height: Any, width: Any) -> Any:
+        idle_lanes = (self.lanes - 1) * np.minimum(width, 128)
+        return self.cell_cost * height * (width + idle_lanes)
+
+
+def _factors(length: int, weights: list[int]) -> list[int]:
+    """Solves weights[h] = Σ over d ≥ h of factors[d] · C(length − h, d − h)."""
+    factors = list(weights)
+    for h in reversed(range(len(weights))):
+        factors[h] -= sum(factors[d] * comb(length - h, d - h) for d in range(h + 1, len(weights)))
+    return factors
