@@ -12,7 +12,12 @@ NATIVE = Path("structkern/_native")
 PORTABLE = {"cpu", "features", "subtree_nodes"}  # of its sources, those built only once
 SHARED_RUNTIME = "structkern._cython_runtime"  # memoryview support, compiled once for all
 FLAGS = ["-O3", "-g0", "-ffp-contract=fast", "-fno-math-errno", "-fno-wrapv"]
-UNROLLED = {"counts", "subtree", "window_sweep"}  # their hot loops have short bodies
+UNROLLED = {
+    "counts",
+    "subtree",
+    "window_profile",
+    "window_sweep",
+}  # their hot loops have short bodies
 
 if sysconfig.get_platform().endswith("x86_64"):
     INSTRUCTION_SETS = {

@@ -1,4 +1,4 @@
-/* Vectors of bytes, as wide as those of lanes.h. */
+/* Vectors of bytes and other integers, as wide as those of lanes.h. */
 #ifndef STRUCTKERN_BYTES_H
 #define STRUCTKERN_BYTES_H
 
@@ -13,6 +13,9 @@ typedef uint8_t byte_vec __attribute__((vector_size(BYTES), aligned(1), may_alia
 typedef uint16_t short_vec __attribute__((vector_size(BYTES), aligned(1), may_alias));
 typedef uint32_t int_vec __attribute__((vector_size(BYTES), aligned(1), may_alias));
 
+#define INTS (2 * LANES)
+
+static inline int_vec splat_int(uint32_t x) { return x + (int_vec){0}; }
 static inline byte_vec splat_byte(uint8_t x) { return x + (byte_vec){0}; }
 
 /* table[index], where the table holds 16 bytes over and over, and only its first `entries` are

@@ -1,16 +1,19 @@
-# See bytes.h. Cython is told that byte_vec is a double, so that it lets + and - through to C.
+# See bytes.h. Cython is told that the vectors are doubles, so that it lets + - * through to C.
 
 cdef extern from "bytes.h" nogil:
     enum:
         BYTES
+        INTS
         OPEN
         SHUT
     ctypedef double byte_vec
+    ctypedef double int_vec
     ctypedef struct ByteSums:
         pass
     ctypedef struct IntSums:
         pass
 
+    int_vec splat_int(unsigned int x)
     byte_vec splat_byte(unsigned char x)
     byte_vec look_up(byte_vec table, int entries, byte_vec index)
     byte_vec guarded(byte_vec index, byte_vec guard)

@@ -36,12 +36,12 @@ cdef inline void sweep(
     cdef vec* cell
     cdef Py_ssize_t i, j
     cdef int level
+    for level in range(levels):
+        sums[level] = splat(0)
     for j in range(columns * (levels - 1)):
         above[j] = splat(0)
         if j % 65536 == 0 and stopped(stop):
             return
-    for level in range(levels):
-        sums[level] = splat(0)
     for i in range(s.length):
         if stopped(stop):
             return

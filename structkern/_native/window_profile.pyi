@@ -1,3 +1,6 @@
+import numpy as np
+from numpy.typing import NDArray
+
 from .._typing import Floats
 from ..items._ragged import Ragged
 
@@ -6,7 +9,8 @@ def block(
     columns: Ragged,
     length: int,
     symbols: int,
-    factors: Floats,
+    factors: NDArray[np.uint32],
+    stretch: int,
     triangle: bool,
     out: Floats,
     stop: bytearray,
@@ -16,7 +20,8 @@ def diagonal(
     columns: Ragged,
     length: int,
     symbols: int,
-    factors: Floats,
+    factors: NDArray[np.uint32],
+    stretch: int,
     out: Floats,
     stop: bytearray,
 ) -> None: ...

@@ -7,6 +7,9 @@ The weights come as Σ over d of factors[d] · (the ways to blank d positions so
 windows agree). Level d holds the window counts, summed over those ways. Position by position:
 
     level[d] += level[d - 1] summed over the symbol at that position
+
+Lanes are 32 bits and may wrap on the way. The caller sees to it that `stretch` finished entries
+sum to less than 2^32.
 """
 
 import numpy as np
@@ -14,7 +17,8 @@ import numpy as np
 cimport cython
 from libc.string cimport memset
 
-from structkern._native.lanes cimport *
+from structkern._native.bytes cimport INTS, int_vec, splat_int
+from structkern._native.lanes cimport stopped
 from structkern._native.scratch cimport zeros
 
 
@@ -50,27 +54,28 @@ cdef class Windows:
 cdef class Profile:
     cdef list buffers
     cdef Windows rows, columns
-    cdef const double[::1] factors
-    cdef vec* levels
-    cdef Py_ssize_t size
+    cdef const unsigned int[::1] factors
+    cdef int_vec* levels
+    cdef Py_ssize_t size, stretch
     cdef int length, symbols
 
-    def __cinit__(self, rows, columns, int length, int symbols, factors):
+    def __cinit__(self, rows, columns, int length, int symbols, factors, stretch):
+        self.stretch = stretch
         self.rows, self.columns = Windows(rows, length, symbols), Windows(columns, length, symbols)
         self.length, self.symbols, self.factors = length, symbols, factors
         self.buffers, self.size = [], int(symbols) ** int(length)
-        self.levels = <vec*>zeros(self.buffers, len(factors) * self.size * sizeof(vec))
+        self.levels = <int_vec*>zeros(self.buffers, len(factors) * self.size * sizeof(int_vec))
 
     cdef void load(self, Py_ssize_t first, int lanes, const unsigned char* stop) noexcept nogil:
         """Leave the profiles of these columns in level 0."""
         cdef Py_ssize_t at, stride = 1, size = self.size
         cdef int index, position, level, top = self.factors.shape[0] - 1
         cdef const Py_ssize_t* offsets = &self.columns.offsets[first]
-        cdef vec total
-        memset(self.levels, 0, (top + 1) * size * sizeof(vec))
+        cdef int_vec total
+        memset(self.levels, 0, (top + 1) * size * sizeof(int_vec))
         for index in range(lanes):
             for at in range(offsets[index], offsets[index + 1]):
-                (<double*>(self.levels + self.columns.codes[at]))[index] += 1
+                (<unsigned int*>(self.levels + self.columns.codes[at]))[index] += 1
         for position in range(self.length):
             for level in range(min(top, position + 1), 0, -1):
                 if stopped(stop):
@@ -81,33 +86,39 @@ cdef class Profile:
                 )
             stride *= self.symbols
         for at in range(size):
-            total = splat(0)
+            total = splat_int(0)
             for level in range(top + 1):
-                total += splat(self.factors[level]) * self.levels[level * size + at]
+                total += splat_int(self.factors[level]) * self.levels[level * size + at]
             self.levels[at] = total
 
-    cdef vec compare(self, Py_ssize_t row) noexcept nogil:
+    cdef void compare(self, Py_ssize_t row, double* values) noexcept nogil:
         cdef const int* codes = &self.rows.codes[self.rows.offsets[row]]
-        cdef Py_ssize_t at, count = self.rows.offsets[row + 1] - self.rows.offsets[row]
-        cdef const vec* profile = self.levels
-        cdef vec[4] sums
-        cdef int part
-        for part in range(4):
-            sums[part] = splat(0)
-        for at in range(count // 4):
-            for part in range(4):
-                sums[part] += profile[codes[4 * at + part]]
-        for at in range(count - count % 4, count):
-            sums[0] += profile[codes[at]]
-        return (sums[0] + sums[1]) + (sums[2] + sums[3])
+        cdef Py_ssize_t at, count, left = self.rows.offsets[row + 1] - self.rows.offsets[row]
+        cdef const int_vec* profile = self.levels
+        cdef int_vec total, finished
+        cdef int index
+        for index in range(INTS):
+            values[index] = 0
+        while left:
+            count, total = min(left, self.stretch), splat_int(0)
+            for at in range(count // 4):
+                total += profile[codes[4 * at]] + profile[codes[4 * at + 1]]
+                total += profile[codes[4 * at + 2]] + profile[codes[4 * at + 3]]
+            for at in range(count - count % 4, count):
+                total += profile[codes[at]]
+            finished = total  # only this copy needs an address
+            for index in range(INTS):
+                values[index] += (<unsigned int*>&finished)[index]
+            codes += count
+            left -= count
 
 
 cdef void blank(
-    const vec* source, vec* target, Py_ssize_t size, Py_ssize_t stride, int symbols
+    const int_vec* source, int_vec* target, Py_ssize_t size, Py_ssize_t stride, int symbols
 ) noexcept nogil:
     cdef Py_ssize_t outer, at
     cdef int symbol
-    cdef vec total
+    cdef int_vec total
     for outer in range(size // (stride * symbols)):
         for at in range(outer * stride * symbols, outer * stride * symbols + stride):
             total = source[at]
@@ -118,38 +129,42 @@ cdef void blank(
 
 
 def block(
-    rows, columns, int length, int symbols, factors, bint triangle, double[:, ::1] out,
-    bytearray stop,
+    rows, columns, int length, int symbols, factors, stretch, bint triangle,
+    double[:, ::1] out, bytearray stop,
 ):
-    """Fill in every pair, or the lower triangle."""
-    cdef Profile profile = Profile(rows, columns, length, symbols, factors)
+    """Fill in out[column, row], so that writes run in order: every pair, or the lower triangle."""
+    cdef Profile profile = Profile(rows, columns, length, symbols, factors, stretch)
     cdef const unsigned char* flag = stop
     cdef Py_ssize_t group, first, row
     cdef int lanes, index
-    cdef vec values
+    cdef double[INTS] values
     with nogil:
-        for group in range((out.shape[1] + LANES - 1) // LANES):
-            first = group * LANES
-            lanes = min(<Py_ssize_t>LANES, out.shape[1] - first)
+        for group in range((out.shape[0] + INTS - 1) // INTS):
+            first = group * INTS
+            lanes = min(<Py_ssize_t>INTS, out.shape[0] - first)
             if stopped(flag):
                 break
             profile.load(first, lanes, flag)
-            for row in range(first if triangle else 0, out.shape[0]):
+            for row in range(first + lanes if triangle else out.shape[1]):
                 if stopped(flag):
                     break
-                values = profile.compare(row)
+                profile.compare(row, values)
                 for index in range(lanes):
-                    out[row, first + index] = lane(values, index)
+                    out[first + index, row] = values[index]
 
 
-def diagonal(rows, columns, int length, int symbols, factors, double[::1] out, bytearray stop):
-    cdef Profile profile = Profile(rows, columns, length, symbols, factors)
+def diagonal(
+    rows, columns, int length, int symbols, factors, stretch, double[::1] out, bytearray stop
+):
+    cdef Profile profile = Profile(rows, columns, length, symbols, factors, stretch)
     cdef const unsigned char* flag = stop
+    cdef double[INTS] values
     cdef Py_ssize_t item
     with nogil:
         for item in range(out.shape[0]):
             if stopped(flag):
                 break
-            if item % LANES == 0:
-                profile.load(item, min(<Py_ssize_t>LANES, out.shape[0] - item), flag)
-            out[item] = lane(profile.compare(item), item % LANES)
+            if item % INTS == 0:
+                profile.load(item, min(<Py_ssize_t>INTS, out.shape[0] - item), flag)
+            profile.compare(item, values)
+            out[item] = values[item % INTS]

@@ -13,7 +13,7 @@ from .._typing import Floats
 _TILES_WANTED = 128  # enough to keep many cores busy to the end
 _SHORTEST_TILE = 1e7  # ns; a tile has fixed costs
 _LONGEST_TILE = 2e8  # ns; so that progress is steady
-_LONGEST_SIDE = 1024  # items; bounds a thread's memory
+_LONGEST_SIDE = 1000  # items; bounds a thread's memory. A power of two would thrash the cache
 _WIDEST_VECTOR = 8  # items
 
 

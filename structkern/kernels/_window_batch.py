@@ -6,6 +6,7 @@ from math import comb
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import _native
 from .._typing import Floats
@@ -17,8 +18,8 @@ _LARGEST_PROFILE = 6_000_000  # vectors per thread
 _TILE_ROWS = 1000  # at most about so many share the cost of one column's profile
 # Costs in ns.
 _SWEEP_CELL = 0.025
-_PROFILE_WINDOW = 0.1
-_PROFILE_STEP = 0.15
+_PROFILE_WINDOW = 0.06
+_PROFILE_STEP = 0.08
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,8 @@ class WindowBatch(LaneBatch):
     symbols: int
     length: int
     weights: list[int]
-    factors: Floats  # see window_profile.pyx
+    factors: NDArray[np.uint32]  # for these two, see window_profile.pyx
+    stretch: int
     cell_cost: float
     profile_cost: float  # per column; infinite where profiles cannot be used
 
@@ -40,18 +42,13 @@ class WindowBatch(LaneBatch):
     def of(
         cls, rows: Ragged, columns: Ragged, symbols: int, length: int, weights: list[int]
     ) -> Self:
-        factors = _factors(length, weights)
-        # Factors may be negative, so a profile's sums must be exact: below 2^53.
-        largest_sum = sum(abs(factor) * comb(length, d) for d, factor in enumerate(factors))
+        factors = np.array([factor % 2**32 for factor in _factors(length, weights)], np.uint32)
+        stretch = (2**32 - 1) // (max(weights) * int(columns.lengths.max(initial=1)))
         size = symbols**length * len(weights)
-        usable = (
-            0 < size <= _LARGEST_PROFILE
-            and largest_sum * int(columns.lengths.max(initial=1)) < 2**53
-        )
+        usable = stretch > 0 and 0 < size <= _LARGEST_PROFILE
         cell_cost = _SWEEP_CELL * len(_native.window_sweep.passes(weights))
-        profile_cost = _PROFILE_STEP * size * length if usable else math.inf
-        as_floats = np.array(factors if usable else [], float)
-        return cls(rows, columns, symbols, length, weights, as_floats, cell_cost, profile_cost)
+        costs = cell_cost, _PROFILE_STEP * size * length if usable else math.inf
+        return cls(rows, columns, symbols, length, weights, factors, stretch, *costs)
 
     def sizes(self) -> Floats:
         rows, columns = self.as_rows.lengths + 8.0, self.as_columns.lengths + 8.0
@@ -61,7 +58,7 @@ class WindowBatch(LaneBatch):
 
     def wide_block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
         if self._prefers_profiles(columns):
-            if len(columns) > len(self):  # profiles of the fewer
+            if len(columns) < len(self):  # profiles of the fewer
                 return columns._by_profiles(self, triangle, stop).transposed()
             return self._by_profiles(columns, triangle, stop)
         values = np.zeros((len(self), len(columns)))
@@ -72,9 +69,9 @@ class WindowBatch(LaneBatch):
     def diagonal(self, stop: bytearray) -> Values:
         values, sides = np.zeros(len(self)), (self.as_rows, self.as_columns)
         sweeping = self._sweep_cost(self.as_rows.lengths, self.as_columns.lengths).sum()
-        if self.profile_cost * (len(self) + 3) < sweeping:
+        if self.profile_cost * (len(self) + 7) < sweeping:
             _native.window_profile.diagonal(
-                *sides, self.length, self.symbols, self.factors, values, stop
+                *sides, self.length, self.symbols, self.factors, self.stretch, values, stop
             )
         else:
             _native.window_sweep.diagonal(*sides, self.length, self.weights, values, stop)
@@ -82,14 +79,14 @@ class WindowBatch(LaneBatch):
 
     def _by_profiles(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
         values = self.blank(columns, triangle)
-        sides = self.as_rows, columns.as_columns, self.length, self.symbols
-        _native.window_profile.block(*sides, self.factors, triangle, values, stop)
+        sides = columns.as_rows, self.as_columns, self.length, self.symbols
+        _native.window_profile.block(*sides, self.factors, self.stretch, triangle, values, stop)
         return Values(values)
 
     def _prefers_profiles(self, columns: Self) -> bool:
         height, width = len(self.as_rows.values), len(columns.as_columns.values)
         reading = _PROFILE_WINDOW * height * len(columns)
-        building = self.profile_cost * (min(len(self), len(columns)) + 3)  # lanes may be idle
+        building = self.profile_cost * (min(len(self), len(columns)) + 7)  # lanes may be idle
         return bool(building + reading < self._sweep_cost(height, width))
 
     def _sweep_cost(self, height: Any, width: Any) -> Any:
