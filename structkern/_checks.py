@@ -1,4 +1,4 @@
-"""Checks of parameters. Each returns the value as the plain Python type that the code expects."""
+"""Checks of parameters. A check returns the value as the plain type that the code expects."""
 
 import math
 from numbers import Integral, Real
@@ -44,3 +44,8 @@ def flag(name: str, value: object) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise TypeError(f"{name} must be True or False, not {value!r}")
     return bool(value)
+
+
+def is_named(value: object, name: str) -> bool:
+    """Whether a parameter is this word, such as "auto". Safe on arrays, unlike ``==``."""
+    return isinstance(value, str) and value == name

@@ -13,7 +13,7 @@ from .._typing import Floats
 _TILES_WANTED = 128  # enough to keep many cores busy to the end
 _SHORTEST_TILE = 1e7  # ns; a tile has fixed costs
 _LONGEST_TILE = 2e8  # ns; so that progress is steady
-_LONGEST_SIDE = 1000  # items; bounds a thread's memory. A power of two would thrash the cache
+LONGEST_SIDE = 1000  # items; bounds a thread's memory. A power of two would thrash the cache
 _WIDEST_VECTOR = 8  # items
 
 
@@ -57,7 +57,7 @@ def cut(sizes: Floats, budget: float) -> list[tuple[slice, float]]:
     runs, start = [], 0
     while start < len(sizes):
         fitting = int(np.searchsorted(before, before[start] + budget, side="right")) - 1 - start
-        count = min(max(fitting, 1), _LONGEST_SIDE)
+        count = min(max(fitting, 1), LONGEST_SIDE)
         if count > _WIDEST_VECTOR and start + count < len(sizes):
             count -= count % _WIDEST_VECTOR
         runs.append((slice(start, start + count), float(before[start + count] - before[start])))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable
 
 import numpy as np
 
+from .._checks import is_named
 from .._typing import Indices
 from ..gram._assemble import assemble
 from ..gram._batch import Batch
@@ -16,7 +17,7 @@ _MOST_COST = 5e7  # ns, for one Gram matrix of the sample
 
 
 def is_auto(value: object) -> bool:
-    return isinstance(value, str) and value == "auto"
+    return is_named(value, "auto")
 
 
 def refuse_auto(name: str, value: object) -> object:

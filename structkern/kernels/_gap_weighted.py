@@ -146,15 +146,11 @@ class _ExplicitBatch(Batch):
         return self.sweep.block(columns.sweep, triangle, stop)
 
     def diagonal(self, stop: bytearray) -> Values:
-        values, lengths = (
-            np.einsum("ij,ij->i", self.features, self.features),
-            self.sweep.strings.lengths,
-        )
-        return (
-            Values(values)
-            if self._is_exact(values, lengths, lengths)
-            else self.sweep.diagonal(stop)
-        )
+        values = np.einsum("ij,ij->i", self.features, self.features)
+        lengths = self.sweep.strings.lengths
+        if self._is_exact(values, lengths, lengths):
+            return Values(values)
+        return self.sweep.diagonal(stop)
 
     def _is_exact(self, values: Floats, first: Indices, second: Indices) -> bool:
         """Whether no value can have underflowed: a match weighs at least decay^(both lengths)."""

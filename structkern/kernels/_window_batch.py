@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from .. import _native
 from .._typing import Floats
+from ..gram._tiles import LONGEST_SIDE
 from ..gram._values import Values
 from ..items._ragged import Ragged
 from ._ragged_batch import LaneBatch
 
 _LARGEST_PROFILE = 6_000_000  # vectors per thread
-_TILE_ROWS = 1000  # at most about so many share the cost of one column's profile
 # Costs in ns.
 _SWEEP_CELL = 0.025
 _PROFILE_WINDOW = 0.06
@@ -52,7 +52,8 @@ class WindowBatch(LaneBatch):
 
     def sizes(self) -> Floats:
         rows, columns = self.as_rows.lengths + 8.0, self.as_columns.lengths + 8.0
-        building = 2 * self.profile_cost / min(len(self) + 1, _TILE_ROWS)
+        # The rows of one tile share the cost of a column's profile.
+        building = 2 * self.profile_cost / min(len(self) + 1, LONGEST_SIDE)
         methods = self.cell_cost * rows * columns, 3 + _PROFILE_WINDOW * rows + building
         return min((np.sqrt(costs) for costs in methods), key=np.sum)
 

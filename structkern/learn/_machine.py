@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
+from .._checks import is_named
 from .._typing import Floats, Indices
 from ..gram._memory import require_room
 from ..gram._workers import Workers
@@ -123,10 +124,6 @@ def forget_fit(estimator: Any) -> None:
     """So that a fit which fails does not leave parts of two models."""
     for name in [name for name in vars(estimator) if name.endswith("_") and name[0] != "_"]:
         delattr(estimator, name)
-
-
-def is_named(kernel: object, name: str) -> bool:
-    return isinstance(kernel, str) and kernel == name
 
 
 def _takes_vectors(kernel: object) -> bool:

@@ -18,13 +18,14 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from .. import _checks
+from .._checks import is_named
 from .._errors import GramWarning, NotSeparableError
 from .._typing import Floats, Indices
 from ..items._collection import Items
 from ..kernels._candidates import candidates
 from ._classifier import KernelSVC
 from ._dual import Problem
-from ._machine import KernelLike, forget_fit, is_named
+from ._machine import KernelLike, forget_fit
 from ._svm import SupportVectorMachine, sample_weights
 from ._training_gram import why_unlearnable
 
