@@ -17,7 +17,7 @@ from ..kernels._base import Kernel
 from ._atomic import replacing
 from ._model_values import Decoder, Encoder, is_model
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _MANIFEST = "structkern"  # the first member, so its name marks the start of the file
 _SEAL = re.compile(rb"structkern model format (\d{1,9}) sha256 ([0-9a-f]{64})\Z")
@@ -81,11 +81,12 @@ def _unsealed(path: Path) -> bytes:
     seal = _SEAL.search(content[-200:])
     if seal is None:
         raise ModelFileError(f"{path} is truncated or altered: its checksum is missing")
+    intact = hashlib.sha256(memoryview(content)[:-_DIGEST_LENGTH]).hexdigest().encode() == seal[2]
+    if not intact:
+        raise ModelFileError(f"{path} is damaged or altered: its checksum does not match")
     if int(seal[1]) > FORMAT_VERSION:
         raise ModelFileError(
             f"{path} has the newer format version {int(seal[1])}, and this structkern reads up to "
             f"{FORMAT_VERSION}; upgrade structkern"
         )
-    if hashlib.sha256(memoryview(content)[:-_DIGEST_LENGTH]).hexdigest().encode() != seal[2]:
-        raise ModelFileError(f"{path} is damaged or altered: its checksum does not match")
     return content

@@ -26,7 +26,7 @@ _SVM = (
     *("n_iter_", "margin_", "dual_objective_", "kkt_violation_"),
 )
 _SEARCH = ("best_estimator_", "best_params_", "best_score_", "best_index_", "cv_results_")
-_OPTIONAL = ("n_features_in_", "feature_names_in_")
+_OPTIONAL = ("n_features_in_", "feature_names_in_", "reading_")
 
 # Each class that may be saved, and what it holds once fitted.
 _MODELS: dict[str, tuple[str, ...]] = {
