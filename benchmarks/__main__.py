@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from structkern import _native
 
-from . import kernels, learning, peers
+from . import kernels, learning, peers, reading
 from .harness import DATA
 
 GROUPS = {
@@ -29,6 +29,8 @@ GROUPS = {
         learning.regression,
         learning.many_classes,
         kernels.threads,
+        reading.fasta,
+        reading.treebank,
     )
 }
 

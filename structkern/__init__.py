@@ -7,8 +7,15 @@ __version__ = "0.1.0"
 # Imported on first use: scikit-learn takes a second to load, and `structkern --help` needs none.
 # __init__.pyi lists the same names for editors and type checkers.
 _PUBLIC = {
-    "_errors": ["GramWarning", "KernelOverflowError", "ModelFileError", "NotSeparableError"],
+    "_errors": [
+        "GramWarning",
+        "KernelOverflowError",
+        "ModelFileError",
+        "NotSeparableError",
+        "ReadError",
+    ],
     "io._model_file": ["load", "save"],
+    "io._read": ["Dataset", "read"],
     "items._collection": ["as_items"],
     "items._tree": ["Tree"],
     "kernels._algebra": [

@@ -2,8 +2,11 @@ from ._errors import GramWarning as GramWarning
 from ._errors import KernelOverflowError as KernelOverflowError
 from ._errors import ModelFileError as ModelFileError
 from ._errors import NotSeparableError as NotSeparableError
+from ._errors import ReadError as ReadError
 from .io._model_file import load as load
 from .io._model_file import save as save
+from .io._read import Dataset as Dataset
+from .io._read import read as read
 from .items._collection import as_items as as_items
 from .items._tree import Tree as Tree
 from .kernels._algebra import ExpKernel as ExpKernel

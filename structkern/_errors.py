@@ -20,5 +20,9 @@ class GramWarning(UserWarning):
     """A training Gram matrix is one from which little can be learnt."""
 
 
+class ReadError(ValueError):
+    """A data file is malformed or ambiguous. The message gives the file and the line."""
+
+
 class ModelFileError(ValueError):
     """A file is not a model that this release can load."""

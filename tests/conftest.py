@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from structkern import _native
+from structkern.cli import main
 
 settings.register_profile(
     "quick",
@@ -31,3 +32,24 @@ def data():
     if not folder.is_dir():
         pytest.skip("needs the public data sets; set STRUCTKERN_DATA (see docs/speed.md)")
     return folder
+
+
+@pytest.fixture
+def file(tmp_path):
+    def write(content, name="data.tsv"):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture
+def run(capsys):
+    """The status, the output and the messages of a command."""
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as ended:
+            main(list(map(str, arguments)))
+        return ended.value.code, *capsys.readouterr()
+
+    return run

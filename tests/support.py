@@ -69,6 +69,10 @@ def table(path):
     return [item for _, item in rows], [label for label, _ in rows]
 
 
+def lines(rows, pattern="{}\t{}\n"):
+    return "".join(pattern.format(*row) for row in rows)
+
+
 def run_python(*code):
     """What this code prints in a new interpreter."""
     script = "\n".join(map(textwrap.dedent, code))

@@ -8,15 +8,29 @@ from typing import NoReturn
 import click
 
 from .. import __version__
+from .._errors import KernelOverflowError
 from ._evaluate import evaluate
+from ._fit import fit
+from ._gram import gram
 from ._info import info
 from ._notes import note
+from ._predict import predict
 
 
-@click.group(commands=[evaluate, info], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    commands=[evaluate, fit, predict, gram, info],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(__version__)
 def structkern() -> None:
-    """Classify strings, trees and sets with kernels."""
+    """Classify strings, trees and sets with kernels.
+
+    \b
+    Examples:
+      structkern evaluate bound.fa unbound.fa
+      structkern fit bound.fa unbound.fa -o model.skm
+      structkern predict model.skm new.fa
+    """
 
 
 def main(arguments: list[str] | None = None) -> NoReturn:
@@ -34,7 +48,9 @@ def main(arguments: list[str] | None = None) -> NoReturn:
         _fail(error.format_message(), error.exit_code)
     except click.Abort:
         _fail("interrupted", 130)
-    except (MemoryError, OSError, OverflowError, TypeError, ValueError) as error:
+    except KernelOverflowError as error:
+        _fail(f"{str(error).partition(';')[0]}; drop normalize=false", 1)
+    except (ImportError, MemoryError, OSError, OverflowError, TypeError, ValueError) as error:
         _fail(str(error) or "out of memory", 1)
 
 

@@ -2,106 +2,118 @@
 
 import json
 import math
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from .._errors import KernelOverflowError
-from ._notes import note
+from ..io._options import Options
+from . import _flags
+from ._notes import printable
 
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-_KINDS = ("dna", "protein", "text", "words", "set", "tree")
+if TYPE_CHECKING:
+    from ._evaluation import Evaluation
 
-
-def _at_most_once(context: click.Context, option: click.Parameter, values: tuple[Any, ...]) -> Any:
-    if len(values) > 1:
-        raise click.BadParameter("give it only once")
-    return values[0] if values else None
+_READING = ("kind", "format", "label", "column", "encoding", "header", "decimal")
+_SCORES = ("accuracy", "auc", "r2", "spearman")
+_WIDEST_CONFUSION = 20  # classes
 
 
 @click.command()
-@click.argument("data", nargs=-1, required=True, type=_FILE)
-@click.option("--test", multiple=True, type=_FILE, help="Score on this file. May be repeated.")
+@click.argument("data", nargs=-1, required=True, type=_flags.DATA)
 @click.option(
-    "--kind",
-    type=click.Choice(_KINDS, case_sensitive=False),
-    help="What the items are. All but words and set are recognised without it.",
-)
-@click.option(
-    "--kernel",
-    "spec",
-    metavar="NAME[:KEY=VALUE,...]",
-    multiple=True,
-    callback=_at_most_once,
-    help="For strings: all-subsequence (the default), gap-weighted, spectrum, mismatch, "
-    "gapped-kmer, weighted-degree. For trees: all-subtree (the default), complete-subtree, "
-    "partial-tree. For sets: all-subset.",
-)
-@click.option(
-    "-C",
-    "C",
-    type=click.FloatRange(0, min_open=True),
-    multiple=True,
-    default=[1.0],
-    callback=_at_most_once,
-    help="The price of an item inside the margin: 1 by default, inf for a hard margin.",
+    "--test", multiple=True, type=_flags.DATA, help="Score on this file. May be repeated."
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
-def evaluate(
-    data: tuple[Path, ...],
-    test: tuple[Path, ...],
-    kind: str | None,
-    spec: str | None,
-    C: float,
-    as_json: bool,
-) -> None:
-    """Train a classifier on label<TAB>item files, and score it.
+@_flags.training
+@_flags.reading
+@_flags.label_file
+def evaluate(data: tuple[str, ...], test: tuple[str, ...], as_json: bool, **flags: Any) -> None:
+    """Say how well a model would do.
 
-    The score comes from the --test files or, without any, from 5-fold cross-validation.
+    The score comes from the --test files or, without any, from nested 5-fold cross-validation.
 
     \b
     Examples:
-      structkern evaluate messages.tsv
-      structkern evaluate train.tsv --test test.tsv --kernel all-subtree:decay=0.3 -C 10
-      structkern evaluate baskets.tsv --kind set --json
+      structkern evaluate bound.fa unbound.fa
+      structkern evaluate train.fasta --test test.fasta --label header
+      structkern evaluate trees.tsv --kernel all-subtree:decay=0.3 -C 1 -C 10 --json
+      structkern evaluate variants.xlsx --regression --label fitness
     """
-    from ..io._kinds import KINDS, parse_items, recognise
-    from ..io._table import check_labels, read_table
-    from ..kernels._choice import PRACTICAL
-    from ._kernel_spec import format_kernel, parse_kernel
-    from ._scores import FOLDS, cross_validated, on_test_items
+    from ._evaluation import cross_validated, on_test_items
+    from ._inputs import how_read, like_training, read_data, targets_of
+    from ._task import Task
 
-    family, kernel = parse_kernel(spec) if spec is not None else (None, None)
-    rows = [row for path in data for row in read_table(path)]
-    test_rows = [row for path in test for row in read_table(path)]
-    check_labels(rows)
-    if kind is None:
-        kind = family if family in KINDS else recognise([row.text for row in rows])
-        assert kind is not None
-        note(f"note: reading the items as {kind}; --kind changes that")
-    if family not in (None, KINDS[kind].family):
-        suited = " or ".join(name for name in KINDS if KINDS[name].family == family)
-        raise ValueError(f"{spec} does not take items of kind {kind}; use --kind {suited}")
+    task = Task.read(data, **flags)
+    if test:
+        options = Options(**{name: flags[name] for name in _READING})
+        options = like_training(options, how_read(task.data, options))
+        held_out = read_data(test, options, flags["label_file"], task.data._labelled_by_name)
+        truth = targets_of(held_out, task.is_regression, options.decimal)
+        evaluation = on_test_items(task, held_out, truth)
+    else:
+        evaluation = cross_validated(task)
+    result = _result(evaluation)
+    click.echo(json.dumps(result) if as_json else "\n".join(_lines(result)))
 
-    items, labels = parse_items(rows, kind), [row.label for row in rows]
-    test_items, test_labels = parse_items(test_rows, kind), [row.label for row in test_rows]
-    kernel = (kernel or PRACTICAL[KINDS[kind].family]).calibrate(items)
-    try:
-        if test:
-            result = on_test_items(kernel, C, items, labels, test_items, test_labels)
-        else:
-            result = cross_validated(kernel, C, items, labels)
-    except KernelOverflowError:
-        raise OverflowError(
-            "the kernel's values are beyond float64; drop normalize=false"
-        ) from None
-    result |= {"kernel": format_kernel(kernel), "C": C if math.isfinite(C) else "inf"}
-    result |= {"kind": kind, "n_train": len(items)}
-    result |= {"n_test": len(test_items)} if test else {"folds": FOLDS}
 
-    if as_json:
-        click.echo(json.dumps(result))
+def _result(evaluation: "Evaluation") -> dict[str, Any]:
+    from ._kernel_spec import format_kernel
+
+    def settings(choice: Any) -> dict[str, Any]:
+        C = choice.C if math.isfinite(choice.C) else "inf"
+        return {"kernel": format_kernel(choice.kernel), "C": C}
+
+    task = evaluation.task
+    result: dict[str, Any] = evaluation.scores() | settings(evaluation)
+    result |= {"kind": task.data.kind, "n_train": len(task.data)}
+    if evaluation.data is task.data:
+        result |= {"folds": len(evaluation.folds)}
+    else:
+        result |= {"n_test": len(evaluation.data)}
+    result |= {"flags": task.flags(evaluation.kernel, evaluation.C)}
+    result |= {"epsilon": task.template.epsilon} if task.is_regression else evaluation.per_class()
+    result["candidates"] = [
+        settings(tried) | {"score": None if math.isnan(tried.score) else tried.score}
+        for tried in evaluation.candidates
+    ]
+    return result
+
+
+def _lines(result: dict[str, Any]) -> Iterator[str]:
+    for key in _SCORES:
+        if key in result:
+            yield f"{key:9} {_share(result[key])}"
+    if "baseline" in result:
+        yield f"baseline  {_share(result['baseline'])} (always {result['majority']!r})"
+    for key in "kernel", "C", "epsilon", "kind", "n_train", "n_test", "folds":
+        if key in result:
+            yield f"{key:9} {result[key]}"
+    if result["candidates"]:
+        yield f"flags     {result['flags']}"
+    if "classes" not in result:
         return
-    for key, value in result.items():
-        click.echo(f"{key:9} {value:.4f}" if key in ("accuracy", "auc") else f"{key:9} {value}")
+
+    names = [printable(entry["label"]) for entry in result["classes"]]
+    rows = [
+        [name, _share(entry["precision"]), _share(entry["recall"]), entry["items"]]
+        for name, entry in zip(names, result["classes"], strict=True)
+    ]
+    yield from _aligned([["class", "precision", "recall", "items"], *rows])
+    if len(names) > _WIDEST_CONFUSION:
+        yield "\nThe confusion matrix is too wide to show; --json has it."
+    else:
+        rows = [[name, *counts] for name, counts in zip(names, result["confusion"], strict=True)]
+        yield from _aligned([["true \\ predicted", *names], *rows])
+
+
+def _share(value: float | None) -> str:
+    return "-" if value is None else f"{value:.4f}"
+
+
+def _aligned(rows: list[list[Any]]) -> Iterator[str]:
+    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
+    yield ""
+    for first, *rest in rows:
+        cells = (f"{cell:>{width}}" for cell, width in zip(rest, widths[1:], strict=True))
+        yield "  ".join([first.ljust(widths[0]), *cells])

@@ -1,17 +1,53 @@
 """``structkern info``."""
 
+from collections.abc import Iterator
+
 import click
 
 from .. import __version__
+from . import _flags
+from ._notes import printable
 
 
 @click.command()
-def info() -> None:
-    """Show the version, the instruction set and the cores in use."""
+@click.argument("model", required=False, type=_flags.MODEL)
+def info(model: str | None) -> None:
+    """Show the version and the hardware in use, or what a model holds.
+
+    \b
+    Examples:
+      structkern info
+      structkern info model.skm
+    """
+    for name, value in _installation() if model is None else _model(model):
+        click.echo(f"{name:16} {printable(str(value))}")
+
+
+def _installation() -> Iterator[tuple[str, object]]:
     from .. import _native
     from ..gram._workers import thread_count
 
-    chosen = _native.instruction_set()
-    click.echo(f"version          {__version__}")
-    click.echo(f"instruction set  {chosen} (this processor has {', '.join(_native.SUPPORTED)})")
-    click.echo(f"cores            {thread_count(None)}")
+    yield "version", __version__
+    supported = ", ".join(_native.SUPPORTED)
+    yield "instruction set", f"{_native.instruction_set()} (this processor has {supported})"
+    yield "cores", thread_count(None)
+
+
+def _model(path: str) -> Iterator[tuple[str, object]]:
+    from ..io._model_file import load
+    from ._kernel_spec import format_kernel
+
+    model = load(path)
+    yield "model", type(model).__name__
+    model = getattr(model, "best_estimator_", model)
+    yield "kernel", format_kernel(getattr(model, "kernel_", model))
+    for name in "C", "epsilon", "class_weight":
+        if getattr(model, name, None) is not None:
+            yield name, getattr(model, name)
+    if hasattr(model, "classes_"):
+        yield "classes", ", ".join(map(str, model.classes_))
+    if hasattr(model, "support_"):
+        yield "support vectors", len(model.support_)
+    for name, value in getattr(model, "reading_", {}).items():
+        if value and name != "width":
+            yield name, ", ".join(value) if isinstance(value, list) else value

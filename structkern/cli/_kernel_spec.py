@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from typing import Any
 
 from sklearn.base import clone
 
@@ -11,43 +12,37 @@ from ..kernels._complete_subtree import CompleteSubtreeKernel
 from ..kernels._gap_weighted import GapWeightedKernel
 from ..kernels._partial_tree import PartialTreeKernel
 from ..kernels._spectrum import SpectrumKernel
+from ..kernels._vectors import LinearKernel, PolynomialKernel
 from ..kernels._weighted_degree import WeightedDegreeKernel
 from ..kernels._windows import GappedKmerKernel, MismatchKernel
 
-
-def _name(kernel: Kernel) -> str:
-    words = re.findall("[A-Z][a-z]*", type(kernel).__name__.removesuffix("Kernel"))
-    return "-".join(words).lower()
-
-
-_FAMILIES: dict[str, list[Kernel]] = {
-    "string": [
-        PRACTICAL["string"],
-        GapWeightedKernel(normalize=True),
-        SpectrumKernel(normalize=True),
-        MismatchKernel(normalize=True),
-        GappedKmerKernel(normalize=True),
-        WeightedDegreeKernel(normalize=True),
-    ],
-    "tree": [
-        PRACTICAL["tree"],
-        CompleteSubtreeKernel(0.4, normalize=True),
-        PartialTreeKernel(normalize=True),
-    ],
-    "set": [PRACTICAL["set"]],
-}
-_NAMED = {
-    _name(kernel): (family, kernel) for family, kernels in _FAMILIES.items() for kernel in kernels
-}
+_USUAL: list[Kernel] = [
+    *PRACTICAL.values(),
+    GapWeightedKernel(normalize=True),
+    SpectrumKernel(normalize=True),
+    MismatchKernel(normalize=True),
+    GappedKmerKernel(normalize=True),
+    WeightedDegreeKernel(normalize=True),
+    CompleteSubtreeKernel(0.4, normalize=True),
+    PartialTreeKernel(normalize=True),
+    LinearKernel(normalize=True),
+    PolynomialKernel(normalize=True),
+]
 
 
-def parse_kernel(spec: str) -> tuple[str, Kernel]:
-    """The family of items that the kernel takes, and the kernel."""
+def _name(kernel: object) -> str:
+    return re.sub("(?<=[a-z])(?=[A-Z])", "-", type(kernel).__name__.removesuffix("Kernel")).lower()
+
+
+_NAMED = {_name(kernel): kernel for kernel in _USUAL}
+
+
+def parse_kernel(spec: str) -> Kernel:
     name, _, settings = spec.partition(":")
     name = name.strip().lower().replace("_", "-")
     if name not in _NAMED:
         raise ValueError(f"there is no kernel {name!r}; choose from {', '.join(_NAMED)}")
-    family, kernel = _NAMED[name][0], clone(_NAMED[name][1])
+    kernel = clone(_NAMED[name])
     for setting in filter(None, re.split("[,:]", settings)):
         key, equals, value = (part.strip() for part in setting.partition("="))
         key = key.lower().replace("-", "_")
@@ -57,19 +52,20 @@ def parse_kernel(spec: str) -> tuple[str, Kernel]:
                 f"where NAME is one of {', '.join(kernel.get_params())}"
             )
         kernel.set_params(**{key: _value(value)})
-    return family, kernel
+    return kernel
 
 
-def format_kernel(kernel: Kernel) -> str:
-    """A spelling that `parse_kernel` turns back into ``kernel``."""
-    settings = kernel.get_params()
-    usual = _NAMED[_name(kernel)][1].get_params()
+def format_kernel(kernel: Any) -> str:
+    """A spelling that `parse_kernel` turns back into ``kernel``, or else Python's."""
+    if _name(kernel) not in _NAMED:
+        return " ".join(str(kernel).split())
+    usual = _NAMED[_name(kernel)].get_params()
     shown = [
         f"{key}={str(value).lower() if isinstance(value, bool) else value}"
-        for key, value in settings.items()
+        for key, value in kernel.get_params().items()
         if not isinstance(value, bool) or value != usual[key]
     ]
-    return f"{_name(kernel)}:{','.join(shown)}"
+    return f"{_name(kernel)}:{','.join(shown)}".removesuffix(":")
 
 
 def _value(text: str) -> object:

@@ -2,6 +2,8 @@
 
 import os
 import secrets
+import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +13,12 @@ from typing import BinaryIO
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """A new file, open to write and read, that takes the place of ``path`` if all goes well."""
+    if os.path.exists(path) and not os.path.isfile(path):  # such as /dev/null, or a pipe
+        with tempfile.TemporaryFile() as spool, open(path, "wb") as device:
+            yield spool
+            spool.seek(0)
+            shutil.copyfileobj(spool, device)
+        return
     target = Path(path).resolve()
     draft = target.with_name(f".{target.name[:100]}.{secrets.token_hex(6)}.part")
     try:
@@ -22,8 +30,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
         draft.replace(target)
     except OSError as error:
-        raise OSError(
-            error.errno, error.strerror, os.fspath(path)
-        ) from error  # not the draft's name
+        if error.errno is None or error.filename not in (None, str(draft)):
+            raise  # not about this file
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from error
     finally:
         draft.unlink(missing_ok=True)

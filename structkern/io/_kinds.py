@@ -1,17 +1,28 @@
 """The kinds of item that a text can stand for."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from ..items import _node
 from ..items._encode import is_bracketed
 from ..items._tree import Tree
-from ._table import Row
+from ._treebanks import unordered_tree
 
 
 class Kind(NamedTuple):
     family: str  # of kernels
     parse: Callable[[str], Any]
+
+
+def _tree(text: str) -> Tree:
+    return unordered_tree(text) if text.endswith(";") else Tree.from_bracketed(text)
+
+
+def _no_vector(text: str) -> None:
+    raise ValueError("vectors are read from tables of numbers")
 
 
 # Case in a sequence is annotation, such as masked repeats, and it can leak the label.
@@ -21,29 +32,53 @@ KINDS = {
     "text": Kind("string", str),
     "words": Kind("string", str.split),
     "set": Kind("set", lambda text: frozenset(text.split())),
-    "tree": Kind("tree", Tree.from_bracketed),
+    "tree": Kind("tree", _tree),
+    "vector": Kind("vector", _no_vector),
 }
 
 _SHORTEST_PROTEINS = 20  # on average; shorter runs of letters are more likely words
+_SAMPLE = 1000
 
 
-def recognise(texts: list[str]) -> str:
-    """Any kind but words and set. Most texts decide, so a broken one cannot."""
-    if sum(map(is_bracketed, texts)) > len(texts) / 2:
+def recognise(contents: Sequence[Any], sequences: bool = False) -> str:
+    """Any kind but words and set. Most items decide, so a broken one cannot.
+
+    ``sequences`` says that the format holds DNA or proteins, however short.
+    """
+    sample = contents[:: len(contents) // _SAMPLE + 1]
+    if isinstance(sample[0], np.ndarray):
+        return "vector"
+    if sum(map(_is_tree, sample)) > len(sample) / 2:
         return "tree"
-    counts = Counter("".join(text[:1000] for text in texts).upper())
-    total = counts.total()
-    if sum(counts[symbol] for symbol in "ACGTUN-") > 0.95 * total:
+    counts = Counter("".join(text[:1000] for text in sample if isinstance(text, str)).upper())
+
+    def share(letters: str) -> float:
+        return sum(counts[letter] for letter in letters) / max(1, counts.total())
+
+    ambiguous_dna = sequences and share("ACGTUNRYKMBVDHSW.-") == 1 and share("ACGTUN") > 0.5
+    if share("ACGTUN-") > 0.95 or ambiguous_dna:
         return "dna"
-    residues = sum(counts[symbol] for symbol in "ABCDEFGHIKLMNPQRSTUVWXYZ*-")
-    return "protein" if residues > 0.995 * total >= _SHORTEST_PROTEINS * len(texts) else "text"
+    residues = share("ABCDEFGHIKLMNPQRSTUVWXYZ*-")
+    if sequences and residues + share("JO.") > 0.9:
+        return "protein"
+    long_enough = 0.995 * counts.total() >= _SHORTEST_PROTEINS * len(sample)
+    return "protein" if residues > 0.995 and long_enough else "text"
 
 
-def parse_items(rows: list[Row], kind: str) -> list[Any]:
-    items = []
-    for row in rows:
-        try:
-            items.append(KINDS[kind].parse(row.text))
-        except ValueError as error:
-            raise ValueError(f"{row.place}: {error}") from None
-    return items
+def to_item(content: Any, kind: str) -> Any:
+    if isinstance(content, str):
+        return KINDS[kind].parse(content)
+    found = "tree" if isinstance(content, Tree) else "vector"
+    if found == kind:
+        return content
+    if found == "tree" and kind in ("words", "set", "text"):
+        labels, arities = _node.flatten(content)
+        leaves = (label for label, arity in zip(labels, arities, strict=True) if not arity)
+        return KINDS[kind].parse(" ".join(leaves))
+    raise ValueError(f"expected an item of kind {kind}, found a {found}")
+
+
+def _is_tree(content: Any) -> bool:
+    if not isinstance(content, str):
+        return isinstance(content, Tree)
+    return is_bracketed(content) or (content.startswith(("(", "[&")) and content.endswith(";"))

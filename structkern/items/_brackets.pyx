@@ -99,6 +99,23 @@ def parse(text, Py_ssize_t most_nodes=-1):
     return labels, arities
 
 
+def tree_ends(str line not None, Py_ssize_t depth):
+    """Where trees end in a line that begins ``depth`` brackets deep, and the depth after it."""
+    cdef list ends = []
+    cdef Py_ssize_t at = 0
+    cdef Py_UCS4 c
+    while at < len(line):
+        c = line[at]
+        at += 2 if c == "\\" else 1
+        if c == "(":
+            depth += 1
+        elif c == ")":
+            depth = max(depth - 1, 0)
+            if depth == 0:
+                ends.append(at)
+    return ends, depth
+
+
 def write(list labels, list arities):
     cdef list parts = [], unwritten = []  # per open node, how many children are still to come
     for label, arity in zip(labels, arities):

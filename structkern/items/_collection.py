@@ -76,6 +76,7 @@ class Items:
     name: str = "X"
     first: int | None = 0  # where these items start in the user's X; None for a lone item
     path: str = ""  # from the user's item to this field of it, such as "['tree']"
+    place: Callable[[int], str] | None = None  # of an item in the user's files, if it has one
 
     @classmethod
     def of(cls, X: Any, name: str = "X") -> "Items":
@@ -141,6 +142,8 @@ class Items:
         return iter(self.data)
 
     def where(self, position: int) -> str:
+        if self.place is not None:
+            return self.place((self.first or 0) + position)
         index = "" if self.first is None else f"[{self.first + position}]"
         return self.name + index + self.path
 

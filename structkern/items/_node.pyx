@@ -2,9 +2,16 @@
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
+from cpython.object cimport PyObject, PyTypeObject
+from cpython.ref cimport Py_INCREF
+from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
+
+cdef extern from "Python.h":
+    void PyObject_GC_UnTrack(void*)
 
 # Shared subtrees can make a tree exponentially large, so its size saturates.
 cdef long long HUGE = 1LL << 61
+cdef tuple NO_ARGUMENTS = ()
 
 
 @cython.trashcan(True)  # frees a deep tree without recursion
@@ -66,13 +73,36 @@ def flatten(Node root not None):
 
 
 def unflatten(cls, list labels not None, list arities not None):
-    cdef list finished = []
+    cdef list finished = []  # subtrees that wait for their parent, the leftmost last
     cdef Node node
-    cdef Py_ssize_t position
-    for label, arity in zip(reversed(labels), reversed(arities), strict=True):
-        node = Node.__new__(cls)
-        node.fill(label, tuple([finished.pop() for position in range(arity)]))
-        finished.append(node)
-        PyErr_CheckSignals()
-    root, = finished
-    return root
+    cdef tuple children
+    cdef Py_ssize_t at, slot, arity, waiting = 0
+    cdef bint has_attributes = cls.__dictoffset__ or cls.__basicsize__ > Node.__basicsize__
+    if len(labels) != len(arities):
+        raise ValueError("every node needs a label and a number of children")
+    for at in range(len(labels) - 1, -1, -1):
+        arity = arities[at]
+        if not 0 <= arity <= waiting:
+            raise ValueError("a node has more children than there are nodes")
+        children = PyTuple_New(arity)
+        for slot in range(arity):
+            child = finished[waiting - 1 - slot]
+            Py_INCREF(child)
+            PyTuple_SET_ITEM(children, slot, child)
+        node = (<PyTypeObject*>Node).tp_new(<type?>cls, <PyObject*>NO_ARGUMENTS, NULL)
+        node.fill(labels[at], children)
+        # Such a node is in no cycle, and the collector's passes over a treebank cost more than
+        # parsing it does.
+        if not has_attributes:
+            PyObject_GC_UnTrack(<void*>node)
+            PyObject_GC_UnTrack(<void*>children)
+        waiting += 1 - arity
+        if waiting > len(finished):
+            finished.append(node)
+        else:
+            finished[waiting - 1] = node
+        if at % 1024 == 1023:
+            PyErr_CheckSignals()
+    if waiting != 1:
+        raise ValueError("the nodes do not form one tree")
+    return finished[0]

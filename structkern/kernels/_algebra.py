@@ -41,8 +41,9 @@ class _Composite(Kernel):
         parts = {name: part._calibrated(items, workers) for name, part in self._parts().items()}
         return clone(self).set_params(**parts)
 
-    def _takes_vectors(self) -> bool:
-        return any(part._takes_vectors() for part in self._parts().values())
+    def _family(self) -> str | None:
+        families = [part._family() for part in self._parts().values()]
+        return "vector" if "vector" in families else families[0]
 
 
 class _Pair(_Composite):
@@ -132,8 +133,8 @@ class FieldKernel(_Composite):
     def _calibrated(self, items: Items, workers: Workers) -> Self:
         return super()._calibrated(items.field(self.key), workers)
 
-    def _takes_vectors(self) -> bool:
-        return False
+    def _family(self) -> str | None:
+        return None
 
 
 @dataclass(frozen=True)

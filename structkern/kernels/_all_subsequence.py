@@ -38,6 +38,8 @@ class AllSubsequenceKernel(Kernel):
     4.0
     """
 
+    _takes = "string"
+
     def __init__(self, decay: float | Literal["auto"] = 1.0, *, normalize: bool = False) -> None:
         self.decay = decay
         self.normalize = normalize

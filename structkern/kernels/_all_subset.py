@@ -33,6 +33,8 @@ class AllSubsetKernel(Kernel):
     4.0
     """
 
+    _takes = "set"
+
     def __init__(self, base: float | Literal["auto"] = 2.0, *, normalize: bool = False) -> None:
         self.base = base
         self.normalize = normalize

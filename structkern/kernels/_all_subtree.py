@@ -33,6 +33,8 @@ class AllSubtreeKernel(Kernel):
     3.0
     """
 
+    _takes = "tree"
+
     def __init__(
         self,
         decay: float = 1.0,

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -24,6 +24,7 @@ class Kernel(BaseEstimator, ABC):
     """
 
     normalize: bool
+    _takes: ClassVar[str | None] = None  # "string", "tree", "set" or "vector"
 
     def __call__(
         self,
@@ -116,9 +117,9 @@ class Kernel(BaseEstimator, ABC):
     def _calibrated(self, items: Items, workers: Workers) -> Self:
         return clone(self)
 
-    def _takes_vectors(self) -> bool:
-        """Whether an estimator should check ``X`` as scikit-learn checks a matrix."""
-        return False
+    def _family(self) -> str | None:
+        """The items that it takes, if that is known. Vectors get scikit-learn's checks."""
+        return self._takes
 
     def _batch(self, collections: Sequence[Items], workers: Workers) -> Batch:
         normalize = _checks.flag("normalize", self.normalize)

@@ -25,23 +25,23 @@ _AFFORDABLE_SECONDS = 120  # on one core, so that the choice is the same on ever
 _AFFORDABLE_MULTIPLE = 10  # of the cheapest candidate's
 
 
-def candidates(items: Items, workers: Workers) -> list[Kernel]:
+def candidates(items: Items, workers: Workers, family: str | None = None) -> list[Kernel]:
     """Normalised kernels that suit these items, without those that would cost too much."""
-    kernels = [clone(kernel).set_params(normalize=True) for kernel in _suited(items)]
+    suited = _suited(items, family or family_of(items))
+    kernels = [clone(kernel).set_params(normalize=True) for kernel in suited]
     costs = [_seconds(kernel, items, workers) for kernel in kernels]
     limit = max(_AFFORDABLE_SECONDS, _AFFORDABLE_MULTIPLE * min(costs))
     for kernel, cost in zip(kernels, costs, strict=True):
         if cost > limit:
             warnings.warn(
                 f"the search skips {kernel}, whose Gram matrix would take about {cost / 60:,.0f} "
-                "minutes on one core; name it in kernels= to try it",
+                "minutes on one core; name it as a candidate to try it",
                 stacklevel=4,
             )
     return [kernel for kernel, cost in zip(kernels, costs, strict=True) if cost <= limit]
 
 
-def _suited(items: Items) -> list[Kernel]:
-    family = family_of(items)
+def _suited(items: Items, family: str) -> list[Kernel]:
     if family == "string":
         return [*_for_strings(items), PRACTICAL[family]]
     if family == "tree":

@@ -24,6 +24,8 @@ class CompleteSubtreeKernel(Kernel):
     1.0
     """
 
+    _takes = "tree"
+
     def __init__(self, decay: float = 1.0, *, normalize: bool = False) -> None:
         self.decay = decay
         self.normalize = normalize

@@ -36,6 +36,8 @@ class GapWeightedKernel(Kernel):
     0.0625
     """
 
+    _takes = "string"
+
     def __init__(
         self,
         length: int = 3,

@@ -33,6 +33,8 @@ class PartialTreeKernel(Kernel):
     15.0
     """
 
+    _takes = "tree"
+
     def __init__(
         self, decay: float = 0.4, depth_decay: float = 0.4, *, normalize: bool = False
     ) -> None:

@@ -28,6 +28,8 @@ class SpectrumKernel(Kernel):
     2.0
     """
 
+    _takes = "string"
+
     def __init__(
         self,
         k: int = 3,

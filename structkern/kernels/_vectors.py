@@ -25,8 +25,7 @@ _ENTRIES_PER_PASS = 2**20
 
 
 class _VectorKernel(Kernel):
-    def _takes_vectors(self) -> bool:
-        return True
+    _takes = "vector"
 
 
 class LinearKernel(_VectorKernel):

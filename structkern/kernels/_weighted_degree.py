@@ -27,6 +27,8 @@ class WeightedDegreeKernel(Kernel):
     6.0
     """
 
+    _takes = "string"
+
     def __init__(self, degree: int = 6, *, normalize: bool = False) -> None:
         self.degree = degree
         self.normalize = normalize

@@ -35,6 +35,8 @@ class MismatchKernel(Kernel):
     54.0
     """
 
+    _takes = "string"
+
     def __init__(
         self,
         k: int = 5,
@@ -99,6 +101,8 @@ class GappedKmerKernel(Kernel):
     >>> GappedKmerKernel(4, 2).pair("GATTACA", "GATCACA")
     13.0
     """
+
+    _takes = "string"
 
     def __init__(
         self,

@@ -74,25 +74,34 @@ class KernelSVC(ClassifierMixin, SupportVectorMachine):
         With more, one value per item and class: its votes, plus less than ⅓ that grows with the
         sum of its pairwise decisions.
         """
-
-        def scores(decisions: Floats) -> Floats:
-            if len(self.classes_) == 2:
-                return decisions[:, 0]
-            sums = self._per_class(decisions, -decisions)
-            return self._votes(decisions) + sums / (3 * (abs(sums) + 1))
-
-        return self._reduce_decisions(X, scores)
+        return self._reduce_decisions(X, self._class_scores)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The class with the most votes. A pairwise decision of 0 votes for the later class."""
-
-        def winners(decisions: Floats) -> Indices:
-            if len(self.classes_) == 2:
-                return (decisions[:, 0] >= 0).astype(np.intp)
-            return self._votes(decisions).argmax(axis=1)
-
-        positions = self._reduce_decisions(X, winners)
+        positions = self._reduce_decisions(X, self._winners)
         return self.classes_[positions]
+
+    def _predict_with_scores(self, X: Any) -> tuple[NDArray[Any], Floats]:
+        """With several classes, the score is the predicted one's."""
+
+        def both(decisions: Floats) -> Floats:
+            winners, scores = self._winners(decisions), self._class_scores(decisions)
+            own = scores if scores.ndim == 1 else scores[np.arange(len(scores)), winners]
+            return np.column_stack([winners, own])
+
+        winners, scores = self._reduce_decisions(X, both).T
+        return self.classes_[winners.astype(np.intp)], scores
+
+    def _class_scores(self, decisions: Floats) -> Floats:
+        if len(self.classes_) == 2:
+            return decisions[:, 0]
+        sums = self._per_class(decisions, -decisions)
+        return self._votes(decisions) + sums / (3 * (abs(sums) + 1))
+
+    def _winners(self, decisions: Floats) -> Indices:
+        if len(self.classes_) == 2:
+            return (decisions[:, 0] >= 0).astype(np.intp)
+        return self._votes(decisions).argmax(axis=1)
 
     def _targets(self, y: Any, items: Items) -> NDArray[Any]:
         return class_labels(y, items)

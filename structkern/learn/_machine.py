@@ -127,4 +127,4 @@ def forget_fit(estimator: Any) -> None:
 
 
 def _takes_vectors(kernel: object) -> bool:
-    return isinstance(kernel, Kernel) and kernel._takes_vectors()
+    return isinstance(kernel, Kernel) and kernel._family() == "vector"

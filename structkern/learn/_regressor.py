@@ -46,6 +46,10 @@ class KernelSVR(RegressorMixin, SupportVectorMachine):
         """One number per item."""
         return self._reduce_decisions(X, lambda decisions: decisions[:, 0])
 
+    def _predict_with_scores(self, X: Any) -> tuple[Floats, Floats]:
+        predicted = self.predict(X)
+        return predicted, predicted
+
     def _check_parameters(self) -> None:
         super()._check_parameters()
         _checks.real("epsilon", self.epsilon, at_least=0)

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
-from itertools import islice
 from numbers import Integral
 from typing import Any, Self
 
@@ -10,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import rankdata
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone, is_classifier
-from sklearn.exceptions import FitFailedWarning
 from sklearn.metrics import check_scoring
 from sklearn.model_selection import KFold, StratifiedKFold, check_cv
 from sklearn.utils import get_tags
@@ -19,12 +17,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from .. import _checks
 from .._checks import is_named
-from .._errors import GramWarning, NotSeparableError
+from .._errors import GramWarning
 from .._typing import Floats, Indices
 from ..items._collection import Items
 from ..kernels._candidates import candidates
 from ._classifier import KernelSVC
-from ._dual import Problem
+from ._folds import fit_on_subsets
 from ._machine import KernelLike, forget_fit
 from ._svm import SupportVectorMachine, sample_weights
 from ._training_gram import why_unlearnable
@@ -193,32 +191,15 @@ class KernelSearchCV(MetaEstimatorMixin, BaseEstimator):
         splits: list[_Split],
         Cs: list[float],
     ) -> Floats:
-        """A score per C and split. A fold's models read the one matrix in place."""
+        """A score per C and split."""
         weights = sample_weights(sample_weight, len(targets))
         scores = np.full((len(Cs), len(splits)), np.nan)
-        waiting: list[tuple[int, int, SupportVectorMachine, list[Problem]]] = []
-        for fold, (train, _) in enumerate(splits):
-            in_fold = weights * np.bincount(np.arange(len(targets))[train], minlength=len(targets))
-            for row, C in enumerate(Cs):
-                model = clone(self._template()).set_params(kernel="precomputed", C=C)
-                model._fit_kernel(model._training_items(gram))
-                problems = model._pose(gram, targets, model._weigh(targets, in_fold))
-                waiting.append((row, fold, model, problems))
-            # Solve once there is enough to keep every thread busy.
-            problems = [problem for *_, posed in waiting for problem in posed]
-            if len(problems) < 4 * model._workers().threads and fold + 1 < len(splits):
-                continue
-            solutions = iter(model._solve(problems))
-            for row, column, model, posed in waiting:
-                test = splits[column][1]
-                try:
-                    model._adopt(Items(gram), targets, posed, list(islice(solutions, len(posed))))
-                except NotSeparableError as error:
-                    warnings.warn(f"C=inf gets no score: {error}", FitFailedWarning, stacklevel=3)
-                    continue
-                test_weights = None if sample_weight is None else weights[test]
-                scores[row, column] = self._score(model, gram[test], targets[test], test_weights)
-            waiting.clear()
+        subsets = [train for train, _ in splits]
+        fitted = fit_on_subsets(self._template(), gram, targets, weights, subsets, Cs)
+        for row, column, model in fitted:
+            test = splits[column][1]
+            test_weights = None if sample_weight is None else weights[test]
+            scores[row, column] = self._score(model, gram[test], targets[test], test_weights)
         return scores
 
     def _score(self, model: Any, X: Any, y: Any, sample_weight: Any) -> float:

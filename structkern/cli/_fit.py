@@ -1,0 +1,47 @@
+"""``structkern fit``."""
+
+from typing import Any
+
+import click
+
+from ..io._options import Options
+from . import _flags
+
+
+@click.command()
+@click.argument("data", nargs=-1, required=True, type=_flags.DATA)
+@click.option(
+    "--output", "-o", required=True, type=click.Path(dir_okay=False), help="The model file."
+)
+@_flags.training
+@_flags.reading
+@_flags.label_file
+def fit(data: tuple[str, ...], output: str, **flags: Any) -> None:
+    """Train a model, and save it.
+
+    \b
+    Examples:
+      structkern fit bound.fa unbound.fa -o model.skm
+      structkern fit questions.conllu --label topic -o model.skm
+      structkern fit reads.fastq.gz --label-file labels.csv --kernel spectrum:k=6 -C 1 -o model.skm
+    """
+    import numpy as np
+
+    from ..io._model_file import save
+    from ._inputs import how_read
+    from ._task import Task
+
+    _flags.check_output(output, [*data, flags["label_file"]])
+    task = Task.read(data, **flags)
+    model, tried = task.fit()
+    options = Options(encoding=flags["encoding"], decimal=flags["decimal"])
+    model.reading_ = how_read(task.data, options)
+    save(model.set_params(n_jobs=None), output)
+    click.echo(f"flags    {task.flags(model.kernel_, model.C)}")
+    if tried:
+        best = np.nanmax([candidate.score for candidate in tried])
+        click.echo(
+            f"chosen   from {len(tried)} candidates, at a cross-validated {task.score_name} of "
+            f"{best:.4f}; the best of several flatters, so use evaluate for a fair score"
+        )
+    click.echo(f"saved    {len(model.support_):,} support vectors of {len(task.data):,} items")

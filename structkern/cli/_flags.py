@@ -1,0 +1,107 @@
+"""The arguments and flags that several commands take."""
+
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from ..io._options import FORMATS, KINDS
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+DATA = click.Path(exists=True, dir_okay=False, allow_dash=True)
+MODEL = click.Path(exists=True, dir_okay=False)
+
+
+def _together(*options: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
+    def decorate(command: _Command) -> _Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+reading = _together(
+    click.option(
+        "--kind",
+        type=click.Choice(KINDS, case_sensitive=False),
+        help="What the items are. All but words and set are recognised without it.",
+    ),
+    click.option(
+        "--format",
+        type=click.Choice(FORMATS, case_sensitive=False),
+        metavar="NAME",
+        help=f"One of {', '.join(FORMATS)}. Recognised without it.",
+    ),
+    click.option("--column", metavar="NAME|N", help="The column of a table that holds the items."),
+    click.option(
+        "--encoding", metavar="NAME", help="UTF-8 by default. Excel writes cp1252 and utf-16."
+    ),
+    click.option("--header/--no-header", default=None, help="Whether a table has a header."),
+    click.option("--decimal", type=click.Choice(".,"), help="The decimal mark of numbers."),
+    click.option(
+        "--label",
+        metavar="NAME|N",
+        help="Where the labels are: a column, 'header' for the FASTA header, or the key of a "
+        "CoNLL-U comment. Several files without labels are labelled by their names.",
+    ),
+)
+
+label_file = click.option("--label-file", type=DATA, help="A table of ids and labels.")
+
+jobs = click.option(
+    "--jobs", "-j", type=int, metavar="N", help="The number of threads. By default, every core."
+)
+
+kernels = click.option(
+    "--kernel",
+    "specs",
+    metavar="NAME[:KEY=VALUE,...]",
+    multiple=True,
+    help="For strings: all-subsequence, gap-weighted, spectrum, mismatch, gapped-kmer, "
+    "weighted-degree. For trees: all-subtree, complete-subtree, partial-tree. For sets: "
+    "all-subset. For vectors: rbf, linear, polynomial. Given several times or not at all, it is "
+    "chosen by cross-validation.",
+)
+
+regression = click.option("--regression", is_flag=True, help="The labels are numbers to predict.")
+
+training = _together(
+    kernels,
+    click.option(
+        "-C",
+        "Cs",
+        type=click.FloatRange(0, min_open=True),
+        metavar="NUMBER",
+        multiple=True,
+        help="The price of an item inside the margin; inf for a hard margin. Chosen likewise.",
+    ),
+    regression,
+    click.option(
+        "--epsilon",
+        type=click.FloatRange(0),
+        metavar="NUMBER",
+        help="In regression, the error that is free. By default a tenth of the labels' scale.",
+    ),
+    click.option(
+        "--class-weight",
+        type=click.Choice(["balanced"], case_sensitive=False),
+        help="Make every class count alike, however few items it has.",
+    ),
+    jobs,
+)
+
+
+def check_output(output: str | None, inputs: Iterable[str | None]) -> None:
+    """Before any work: that the file can be written, and is not one of the user's inputs."""
+    if output is None or output == "-":
+        return
+    path = Path(output)
+    if not path.exists():
+        if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
+            raise ValueError(f"cannot write {output}: its folder is missing or read-only")
+    elif any(name not in (None, "-") and path.samefile(str(name)) for name in inputs):
+        raise ValueError(f"{output} is also an input, and would be lost; choose another name")

@@ -1,0 +1,24 @@
+"""Model files as the commands use them."""
+
+from typing import Any
+
+from ..io._model_file import load
+from ..kernels._algebra import FieldKernel
+from ..kernels._base import Kernel
+from ..learn._svm import SupportVectorMachine
+
+
+def load_machine(path: str, jobs: int | None) -> Any:
+    """A classifier or regressor whose items a file can hold."""
+    model = load(path)
+    model = getattr(model, "best_estimator_", model)
+    if not isinstance(model, SupportVectorMachine):
+        raise ValueError(f"{path} holds a {type(model).__name__}, which predicts nothing")
+    kernel = model.kernel_
+    if not isinstance(kernel, Kernel) or any(
+        isinstance(part, FieldKernel) for part in (kernel, *kernel.get_params().values())
+    ):
+        raise ValueError(
+            f"{path} takes records or a precomputed matrix, which no file holds; use it in Python"
+        )
+    return model.set_params(n_jobs=jobs, progress=None)

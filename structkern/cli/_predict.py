@@ -1,0 +1,62 @@
+"""``structkern predict``."""
+
+from typing import Any
+
+import click
+
+from ..io._options import Options
+from . import _flags
+from ._notes import note
+
+
+@click.command()
+@click.argument("model", type=_flags.MODEL)
+@click.argument("data", nargs=-1, required=True, type=_flags.DATA)
+@click.option(
+    "--output",
+    "-o",
+    type=click.Path(dir_okay=False, allow_dash=True),
+    help="Write the table here, not to standard output.",
+)
+@click.option(
+    "--positive",
+    metavar="LABEL",
+    help="Of two classes, the one with positive scores. By default the one that sorts last.",
+)
+@_flags.jobs
+@_flags.reading
+def predict(
+    model: str,
+    data: tuple[str, ...],
+    output: str | None,
+    positive: str | None,
+    jobs: int | None,
+    **reading: Any,
+) -> None:
+    """Write the id, prediction and score of each item, in order.
+
+    Items are read as the model's training items were, and files may be of any size.
+
+    \b
+    Examples:
+      structkern predict model.skm new.fa --positive bound -o predictions.tsv
+      gzip -dc reads.fastq.gz | structkern predict model.skm - | head
+    """
+    from ._inputs import batches_for, items_of
+    from ._models import load_machine
+    from ._tables import table
+
+    _flags.check_output(output, [model, *data])
+    machine = load_machine(model, jobs)
+    classes = list(map(str, getattr(machine, "classes_", ())))
+    if positive is not None and (len(classes) != 2 or positive not in classes):
+        has = f"the classes {', '.join(classes[:10])}" if classes else "no classes"
+        raise ValueError(f"--positive names one of two classes, and this model has {has}")
+    if len(classes) == 2 and positive is None:
+        note(f"note: positive scores mean {classes[1]!r}; --positive changes that")
+    sign = -1 if positive is not None and positive == classes[0] else 1
+
+    with table(output, ["id", "prediction", "score"]) as write:
+        for batch in batches_for(machine, data, Options(**reading)):
+            predicted, scores = machine._predict_with_scores(items_of(batch))
+            write(zip(batch.ids, predicted.tolist(), (sign * scores).tolist(), strict=True))

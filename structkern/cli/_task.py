@@ -1,0 +1,170 @@
+"""What ``fit`` and ``evaluate`` are asked to learn, and the choice of a kernel and C for it."""
+
+import math
+import shlex
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import clone
+from sklearn.metrics import r2_score
+
+from ..io._kinds import KINDS
+from ..io._options import Options
+from ..io._read import Dataset
+from ..items._collection import Items
+from ..kernels._base import Kernel
+from ..kernels._candidates import candidates
+from ..kernels._choice import PRACTICAL
+from ..learn._classifier import KernelSVC
+from ..learn._regressor import KernelSVR
+from ..learn._search import KernelSearchCV
+from ._inputs import check_classes, items_of, read_data, targets_of
+from ._kernel_spec import format_kernel, parse_kernel
+
+FOLDS = 5
+_CS = (0.1, 1.0, 10.0, 100.0)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    kernel: Kernel
+    C: float
+    score: float  # cross-validated, by `Task.score`; NaN if it has none
+
+
+@dataclass(frozen=True)
+class Task:
+    data: Dataset
+    targets: NDArray[Any]
+    template: Any  # the estimator, with every setting but the kernel and C
+    named_kernels: list[Kernel]
+    Cs: list[float]
+    scale: float = 1.0  # of a regression's targets
+
+    @classmethod
+    def read(
+        cls,
+        paths: Sequence[str],
+        *,
+        label_file: str | None,
+        specs: Sequence[str],
+        Cs: Sequence[float],
+        regression: bool,
+        epsilon: float | None,
+        class_weight: str | None,
+        jobs: int | None,
+        **reading: Any,
+    ) -> Self:
+        if regression and class_weight:
+            raise ValueError("--class-weight is for classes, so it cannot go with --regression")
+        if epsilon is not None and not regression:
+            raise ValueError("--epsilon needs --regression")
+        data, kernels = read_for_kernels(paths, specs, Options(**reading), label_file)
+        task = cls.of(data, kernels, regression, reading["decimal"], jobs)
+        task.template.set_params(**({"class_weight": class_weight} if class_weight else {}))
+        task.template.set_params(**({} if epsilon is None else {"epsilon": epsilon}))
+        return replace(task, Cs=list(dict.fromkeys(Cs)) or task.Cs)
+
+    @classmethod
+    def of(
+        cls,
+        data: Dataset,
+        kernels: list[Kernel],
+        regression: bool,
+        decimal: str | None,
+        jobs: int | None,
+    ) -> Self:
+        targets = targets_of(data, regression, decimal)
+        if not regression:
+            check_classes(data)
+            return cls(data, targets, KernelSVC(n_jobs=jobs), kernels, list(_CS))
+        # The usual C, epsilon and tolerance suit targets that vary by about 1.
+        spread = float(targets.std())
+        power = round(math.log10(spread)) if 0 < spread < math.inf else 0
+        epsilon, tol, scale, *Cs = (float(f"{x}e{power}") for x in (0.1, 0.001, 1, *_CS))
+        template = KernelSVR(epsilon=epsilon, tol=tol, n_jobs=jobs)
+        return cls(data, targets, template, kernels, Cs, scale)
+
+    @property
+    def is_regression(self) -> bool:
+        return isinstance(self.template, KernelSVR)
+
+    @property
+    def items(self) -> Items:
+        return items_of(self.data)
+
+    @property
+    def can_cross_validate(self) -> bool:
+        if self.is_regression:
+            return len(self.targets) >= 2 * FOLDS
+        return Counter(self.targets).most_common(2)[1][1] >= FOLDS
+
+    @property
+    def score_name(self) -> str:
+        if self.is_regression:
+            return "R²"
+        return "balanced accuracy" if self.template.class_weight else "accuracy"
+
+    def kernels(self) -> list[Kernel]:
+        return self.named_kernels or candidates(
+            self.items, self.template._workers(), KINDS[self.data.kind].family
+        )
+
+    def score(self, truth: NDArray[Any], predicted: NDArray[Any]) -> float:
+        """What the choice goes by."""
+        if self.is_regression:
+            return float(r2_score(truth, predicted))
+        right = truth == predicted
+        if not self.template.class_weight:
+            return float(right.mean())
+        return float(np.mean([right[truth == label].mean() for label in sorted(set(truth))]))
+
+    def fit(self) -> tuple[Any, list[Candidate]]:
+        """The best model, trained on all the items, and the candidates if there was a choice."""
+        if len(self.named_kernels) == len(self.Cs) == 1:
+            return self._fit(self.named_kernels[0], self.Cs[0]), []
+        if not self.can_cross_validate:
+            warnings.warn("there are too few items to choose by cross-validation", stacklevel=2)
+            kernel = [*self.named_kernels, PRACTICAL[KINDS[self.data.kind].family]][0]
+            return self._fit(kernel, self.scale if self.scale in self.Cs else self.Cs[0]), []
+        search = KernelSearchCV(
+            self.template,
+            kernels=self.kernels(),
+            Cs=self.Cs,
+            cv=FOLDS,
+            scoring=lambda model, X, y: self.score(y, model.predict(X)),
+        ).fit(self.items, self.targets)
+        tried = zip(
+            search.cv_results_["params"], search.cv_results_["mean_test_score"], strict=True
+        )
+        return search.best_estimator_, [Candidate(**p, score=float(score)) for p, score in tried]
+
+    def flags(self, kernel: Kernel, C: float) -> str:
+        """Those that repeat a choice."""
+        return shlex.join(["--kernel", format_kernel(kernel), "-C", repr(C).removesuffix(".0")])
+
+    def _fit(self, kernel: Kernel, C: float) -> Any:
+        return clone(self.template).set_params(kernel=kernel, C=C).fit(self.items, self.targets)
+
+
+def read_for_kernels(
+    paths: Sequence[str], specs: Sequence[str], options: Options, label_file: str | None
+) -> tuple[Dataset, list[Kernel]]:
+    """The data, of a kind that the named kernels take, and those kernels."""
+    kernels = [parse_kernel(spec) for spec in dict.fromkeys(specs)]
+    if options.kind is None and kernels and kernels[0]._family() in KINDS:
+        options = replace(options, kind=kernels[0]._family())
+    data = read_data(paths, options, label_file, by_name=len(paths) > 1)
+    for kernel in kernels:
+        if kernel._family() != KINDS[data.kind].family:
+            suited = " or ".join(name for name in KINDS if KINDS[name].family == kernel._family())
+            raise ValueError(
+                f"{format_kernel(kernel)} does not take items of kind {data.kind}; "
+                f"use --kind {suited}"
+            )
+    return data, kernels

@@ -1,0 +1,146 @@
+"""Recognises the format of a file, and reads it with that format's reader."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+from ._columns import role_of, shape_of
+from ._conllu import read_conllu
+from ._options import Options
+from ._rows import likely_separator, without_quoted
+from ._sequences import read_fasta, read_fastq
+from ._source import Entry, Source
+from ._tables import read_table
+from ._treebanks import read_newick, read_treebank
+
+_READERS = {
+    "fasta": read_fasta,
+    "fastq": read_fastq,
+    "treebank": read_treebank,
+    "newick": read_newick,
+    "conllu": read_conllu,
+}
+_SUFFIXES = {
+    "fasta": ".fa .fasta .fna .faa",
+    "fastq": ".fq .fastq",
+    "conllu": ".conllu",
+    "newick": ".nwk .newick .dnd",
+    "treebank": ".mrg .ptb",
+    "csv": ".csv",
+}
+_BY_SUFFIX = {suffix: name for name, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
+_LINES_SEEN = 300
+
+_CONLLU_WORD = re.compile(r" *\d+(?:[-.]\d+)? *\t(?:[^\t]*\t){5} *(?:\d+|_) *\t *[A-Za-z_][^\t]*\t")
+_SEQUENCE = re.compile(r"[A-Za-z*.-]+|(?:[\d ]*+[A-Za-z*.-]{10}(?: |$))++[A-Za-z*.-]*")
+_TAB_BETWEEN = re.compile(r"[^\s,;] *+\t\s*+\S")  # a tab after a comma only lines up the columns
+_BRACKETED_SIGN = re.compile(r"\([^(),;\s]++(?:\s*+\(|\s++[^(),\s]++\))|\(, ,\)")
+_NEWICK_SIGN = re.compile(r",\s*+[^\s)]|\)[^()\s]*;")
+
+
+def entries(source: Source, options: Options) -> Iterator[Entry]:
+    if source.workbook is not None and options.format not in (None, "xlsx"):
+        raise source.error(None, f"this is a workbook or a zip archive, not {options.format}")
+    if source.workbook is None and not any(line.strip() for line in source.head):
+        raise source.error(None, "the file holds no items")
+    source.format = options.format or recognise(source, options)
+    if options.column is not None and source.format in _READERS:
+        raise source.error(None, f"--column is for tables, and this is {source.format}")
+    if options.label is not None and source.format in ("treebank", "newick"):
+        raise source.error(None, f"{source.format} holds no labels for --label; use --label-file")
+    count = 0
+    for entry in _READERS.get(source.format, read_table)(source, options):
+        count += 1
+        yield entry
+    if not count:
+        raise source.error(None, "the file holds no items")
+
+
+def recognise(source: Source, options: Options) -> str:
+    """By the content. The name decides only where that shows nothing."""
+    if source.workbook is not None:
+        return "xlsx"
+    raw = list(islice((line for line in source.head if line.strip(" \t\n,;")), _LINES_SEEN))
+    lines = [line.strip() for line in raw if not line.startswith("#")] or [""]
+    if _most(map(_CONLLU_WORD.match, lines)):
+        return "conllu"
+    by_name = _BY_SUFFIX.get(source.suffix)
+    if lines[0].startswith("@") and (by_name == "fastq" or _is_fastq(lines)):
+        return "fastq"
+    if _is_fasta(lines):
+        return "fasta"
+    bare = [line for line in without_quoted(raw) if line and line[0] != "#"]
+    if bare and _most((_TAB_BETWEEN.search(line) for line in bare), of_ties=True):
+        return "tsv"
+    if trees := _tree_format(raw):
+        return trees
+    if _most(re.search(r"[^\s,;] *\t", line) for line in bare) and not by_name:
+        return "tsv"
+    if by_name is None and options.known_format == "lines":
+        return "lines" if not _has_heading(lines) else "csv"
+    return "csv" if _is_delimited(source.head[:_LINES_SEEN], lines) else by_name or "lines"
+
+
+def _most(findings: Iterator[object], of_ties: bool = False) -> bool:
+    counts = Counter(map(bool, findings))
+    return counts[True] + of_ties > counts[False]
+
+
+def _is_fastq(lines: list[str]) -> bool:
+    plus = next((at for at, line in enumerate(lines) if line in ("+", "+" + lines[0][1:])), None)
+    return plus is not None and all(map(_SEQUENCE.fullmatch, lines[1:plus]))
+
+
+def _is_fasta(lines: list[str]) -> bool:
+    first = next((at for at, line in enumerate(lines[:20]) if line.startswith(">")), None)
+    if first is None:
+        return False
+    body = [line for line in lines[first:] if line[0] not in ">;!"]
+    if not body:  # unless every row's label begins with ">"
+        return first == 0 and not re.search("[\t,]", lines[0])
+    if first == 0:
+        return not _most(re.search("[\t,;]", line) for line in body)
+    return _most(map(_SEQUENCE.fullmatch, body))
+
+
+def _tree_format(raw: list[str]) -> str | None:
+    first = next((at for at, line in enumerate(raw[:30]) if line.lstrip()[0] in "(["), None)
+    if first is None or first > max(len(raw) / 2, 2):
+        return None
+    lines = raw[first:]
+    text = re.sub(r"\[[^\[\]]*\]|(?<=[(,])'[^'\n]*'", "", "".join(lines))[:20_000]
+    if not text.lstrip().startswith("("):
+        return None
+    newick = len(_NEWICK_SIGN.findall(text)) > len(_BRACKETED_SIGN.findall(text))
+    ending = r"[;,():\]]\s*$|:[-+\d.eE]+\s*$|^\s" if newick else r"\)\s*$|^\s|^\(+[^\s()]*\s*$"
+    if _most(re.search(ending, line[:1] + line[1:].rstrip()[-40:]) for line in lines):
+        return "newick" if newick else "treebank"
+    return None
+
+
+def _has_heading(lines: list[str]) -> bool:
+    cells = re.split("[,;]", lines[0].replace('"', ""))
+    return len(cells) > 1 and any(
+        role_of(cell.strip()) and " " not in cell.strip() for cell in cells
+    )
+
+
+def _is_delimited(head: list[str], lines: list[str]) -> bool:
+    """Prose has commas too, so a table must show more: a header, classes, or no prose."""
+    separator = likely_separator(head, ";,|")
+    if separator is None:
+        separator = ","
+        if not all(separator in line for line in lines[1:]):
+            return False
+    rows = [[cell.strip(' \t"') for cell in line.split(separator)] for line in lines]
+    rows = [row for row in rows if len(row) > 1]
+    if len(rows) < min(0.9 * len(lines), len(lines) - 3) or not rows:
+        return '"' in lines[0] + "".join(lines[1:2]) and _has_heading(lines)
+    if _has_heading(lines) or not _most(f"{separator} " in line for line in lines):
+        return True
+    for end in 0, -1:
+        cells = [row[end] for row in rows]
+        if len(set(cells)) <= len(cells) / 2 or _most(shape_of(cell) != "text" for cell in cells):
+            return True
+    return False

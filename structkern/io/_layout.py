@@ -1,0 +1,167 @@
+"""Which columns of a table hold the item, the label and the id."""
+
+from dataclasses import dataclass
+
+from ._columns import Column
+from ._options import Options
+from ._source import Source
+
+
+@dataclass(frozen=True)
+class Layout:
+    items: list[Column]  # several for a vector
+    label: Column | None
+    id: Column | None
+
+    def __str__(self) -> str:
+        first, last = self.items[0], self.items[-1]
+        item = (
+            f"column {first}" if first is last else f"{len(self.items)} columns, {first} to {last}"
+        )
+        parts = {"labels": self.label, "ids": self.id}
+        others = [f"{role} from column {column}" for role, column in parts.items() if column]
+        return ", ".join([f"items from {item}", *others])
+
+
+def lay_out(source: Source, options: Options, columns: list[Column], rows: int) -> Layout:
+    label = None if options.label is None else pick(source, columns, options.label, "--label")
+    item = None if options.column is None else pick(source, columns, options.column, "--column")
+    if item is not None and item is label:
+        raise source.error(None, "--label and --column name the same column")
+    items = [item] if item else _known_items(options, columns)
+    taken = {column.position for column in (label, *items) if column}
+    free = [
+        column
+        for column in columns
+        if column.position not in taken
+        and (len(column.cells) >= rows / 2 or column.role in ("label", "item"))
+    ]
+
+    def take(candidates: list[Column]) -> Column | None:
+        if candidates:
+            free.remove(candidates[0])
+        return candidates[0] if candidates else None
+
+    named_labels = [column for column in free if column.role == "label"]
+    if len(named_labels) > 1 or any(c.name.lower() == "x" and c.shape == "number" for c in free):
+        # Then y is a coordinate.
+        named_labels = [column for column in named_labels if column.name.lower() != "y"]
+    if label is None and len(named_labels) == 1:
+        label = take(named_labels)
+    named_ids = sorted(
+        (column for column in free if column.role == "id" and not column.repeats),
+        key=lambda column: "id" not in column.name.lower(),
+    )
+    id = take(named_ids) if items or len(free) > 1 else None
+    if id is None and len(free) > (not items):
+        id = take([column for column in free[:1] if column.counts_up])
+
+    if not items and _holds_vectors(options, free):
+        items = [column for column in free if column.shape == "number"]
+        if label is None and len(items) == len(free):
+            label = _numeric_label(source, options, items)
+        items = [column for column in items if column is not label]
+    elif not items:
+        items = [_item(source, free, labelled=label is not None)]
+    free = [column for column in free if column is not label and column not in items]
+
+    if label is None:
+        label = take(_labels(source, options, free))
+    id = id or take([c for c in free if c.shape == "text" and _is_unique(c) and c.length <= 100])
+    return Layout(items, label, id)
+
+
+def pick(source: Source, columns: list[Column], wanted: str | int, flag: str) -> Column:
+    """By its number from 1, or by its name in any letter case."""
+    key = str(wanted).strip()
+    found = [column for column in columns if str(column.position + 1) == key]
+    found = found or [column for column in columns if column.name == key]
+    found = found or [column for column in columns if column.name.casefold() == key.casefold()]
+    if len(found) != 1:
+        problem = "several columns" if found else "no column"
+        raise source.error(None, f"{flag} {key} names {problem}; the columns are {listed(columns)}")
+    return found[0]
+
+
+def listed(columns: list[Column]) -> str:
+    shown = [
+        f"{column.position + 1} ({(column.name or ''.join(column.cells[:1]))[:20]!r})"
+        for column in columns[:8]
+    ]
+    return ", ".join(shown) + (" …" if len(columns) > 8 else "")
+
+
+def _known_items(options: Options, columns: list[Column]) -> list[Column]:
+    """The columns that the training items came from, if this table has them too."""
+    known = [name.casefold() for name in options.known_columns]
+    by_name = {column.name.casefold(): column for column in columns if column.name}
+    if not by_name and len(columns) == options.known_width:
+        by_name = {str(column.position + 1): column for column in columns}
+    return [by_name[name] for name in known] if set(known) <= set(by_name) else []
+
+
+def _holds_vectors(options: Options, free: list[Column]) -> bool:
+    numeric = sum(column.shape == "number" for column in free)
+    if options.kind is not None:
+        return options.kind == "vector" and numeric > 0
+    others = [column for column in free if column.shape != "number" and column.role != "remark"]
+    if any(column.role == "item" or column.is_structured for column in others):
+        return False
+    return numeric > 1 and all(c.repeats or (c.length < 20 and numeric > 2) for c in others)
+
+
+def _numeric_label(source: Source, options: Options, numeric: list[Column]) -> Column | None:
+    """In a table of nothing but numbers, a first or last column of a few whole ones."""
+    width = len(options.known_columns)
+    if len(numeric) < 2 or len(numeric) == width:
+        return None
+    ends = [
+        column
+        for column in (numeric[0], numeric[-1])
+        if column.repeats and all(cell.lstrip("+-").isdecimal() for cell in column.counts)
+    ]
+    if len(ends) > 1:
+        raise source.error(None, f"which column holds the labels, {listed(ends)}? Use --label")
+    return ends[0] if ends else None
+
+
+def _item(source: Source, free: list[Column], labelled: bool) -> Column:
+    if not free:
+        raise source.error(None, "the column of items is empty; name another with --column")
+    named = [column for column in free if column.role == "item"]
+    structured = [column for column in named or free if column.is_structured]
+    candidates = structured or named or free
+    if len(candidates) > 1:
+        candidates = [c for c in candidates if not c.repeats] or candidates
+        candidates = [c for c in candidates if c.shape != "number"] or candidates
+    longest = max(column.length for column in candidates)
+    if not (structured or named):
+        candidates = [column for column in candidates if column.length > longest / 2]
+    if len(candidates) == 1:
+        return candidates[0]
+    if len(free) == 2 and not labelled and not named:
+        return free[1]  # label, then item
+    raise source.error(None, f"which column holds the items, {listed(candidates)}? Use --column")
+
+
+def _labels(source: Source, options: Options, free: list[Column]) -> list[Column]:
+    """The one column that may hold labels, if there is one."""
+    if options.known_labels is not None:
+        return [column for column in free if options.known_labels & set(column.counts)][:1]
+    candidates = [
+        column
+        for column in free
+        if column.shape == "number"
+        or not _is_unique(column)
+        or (len(column.cells) < 10 and len(free) == 1 and options.needs_labels)
+    ]
+    candidates = [column for column in candidates if column.role != "remark"]
+    if len(candidates) > 1 and options.needs_labels:
+        raise source.error(
+            None, f"which column holds the labels, {listed(candidates)}? Use --label"
+        )
+    return candidates if len(candidates) == 1 else []
+
+
+def _is_unique(column: Column) -> bool:
+    return len(column.counts) > 0.9 * len(column.cells)

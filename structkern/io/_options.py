@@ -1,0 +1,42 @@
+"""What a user, or a model, says about how files are to be read."""
+
+from dataclasses import dataclass
+from typing import Any
+
+KINDS = ("dna", "protein", "text", "words", "set", "tree", "vector")
+FORMATS = ("fasta", "fastq", "tsv", "csv", "xlsx", "lines", "treebank", "conllu", "newick")
+
+
+@dataclass(frozen=True)
+class Options:
+    kind: str | None = None
+    format: str | None = None
+    label: str | int | None = None
+    column: str | int | None = None
+    encoding: str | None = None
+    header: bool | None = None
+    decimal: str | None = None
+    needs_labels: bool = True  # if not, a doubt about them is no error
+    # From the training files. Unlike the user's words, these yield to what a new file shows.
+    known_format: str | None = None
+    known_columns: tuple[str, ...] = ()  # of the item: names, or numbers from 1
+    known_width: int = 0
+    known_labels: frozenset[str] | None = None
+
+    def __post_init__(self) -> None:
+        choices: dict[str, tuple[Any, ...]] = {
+            "kind": KINDS,
+            "format": FORMATS,
+            "header": (True, False),
+            "decimal": (".", ","),
+        }
+        for name, allowed in choices.items():
+            if (value := getattr(self, name)) not in (None, *allowed):
+                listed = ", ".join(map(repr, allowed))
+                raise ValueError(f"{name} must be one of {listed}, not {value!r}")
+        try:
+            "".encode(self.encoding or "utf-8")
+        except LookupError:
+            raise ValueError(
+                f"there is no encoding {self.encoding!r}; Excel's are cp1252 and utf-16"
+            ) from None

@@ -1,0 +1,225 @@
+"""From files to a `Dataset`."""
+
+import os
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._errors import ReadError
+from . import _numbers
+from ._formats import entries
+from ._kinds import recognise, to_item
+from ._label_file import joined_labels
+from ._options import Options
+from ._source import Entry, Source, opened
+
+PathLike = str | os.PathLike[str]
+
+_BATCH_ITEMS = 4000
+_BATCH_PARTS = 4_000_000  # symbols or nodes
+
+
+@dataclass(repr=False)
+class Dataset:
+    """What `read` found. ``labels`` is None if the files have none.
+
+    ``items`` is a list, or a 2-D array for vectors. ``notes`` says how each file was understood.
+    """
+
+    items: Any
+    labels: list[str] | None
+    ids: list[str]
+    kind: str
+    notes: list[str] = field(default_factory=list, compare=False)
+    _sources: list[Source] = field(default_factory=list, compare=False)  # of each item
+    _lines: list[int] = field(default_factory=list, compare=False)
+    _labelled_by_name: bool = field(default=False, compare=False)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __repr__(self) -> str:
+        labels = "no" if self.labels is None else f"{len(set(self.labels)):,} different"
+        return f"<Dataset of {len(self):,} {self.kind} items with {labels} labels>"
+
+    def _place(self, position: int) -> str:
+        return self._sources[position].place(self._lines[position])
+
+
+def read(
+    *paths: PathLike,
+    kind: str | None = None,
+    format: str | None = None,
+    label: str | int | None = None,
+    label_file: PathLike | None = None,
+    column: str | int | None = None,
+    encoding: str | None = None,
+    header: bool | None = None,
+    decimal: str | None = None,
+) -> Dataset:
+    """Read items, labels and ids from files, which may be compressed. "-" is standard input.
+
+    What is left out is recognised. An error names the flag that would settle it, and each flag
+    is the argument of the same name.
+
+    Parameters
+    ----------
+    kind : "dna", "protein", "text" (characters), "words", "set", "tree" or "vector"
+    format : "fasta", "fastq", "tsv", "csv", "xlsx", "lines", "treebank", "conllu" or "newick"
+    label
+        A table's column, by name or by number from 1; "header" for the FASTA or FASTQ header;
+        or the key of a CoNLL-U comment. Several files without labels are labelled by their names.
+    label_file
+        A table of ids and labels. ``label`` then picks one of its columns.
+    column
+        The column of the items.
+    encoding
+        UTF-8 by default. Excel writes "cp1252" and "utf-16".
+    header
+        Whether a table has one.
+    decimal
+        The decimal mark of a table's numbers: "." or ",".
+    """
+    options = Options(kind, format, label, column, encoding, header, decimal)
+    return read_files(paths, options, label_file, by_name=len(paths) > 1)
+
+
+def read_files(
+    paths: Sequence[PathLike], options: Options, label_file: PathLike | None, by_name: bool
+) -> Dataset:
+    """With ``by_name``, files without labels are labelled by their names."""
+    if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise TypeError("read takes one path or more; for a list of them, write read(*paths)")
+    own = options if label_file is None else replace(options, label=None, needs_labels=False)
+    files = []
+    for path in paths:
+        with opened(path, options.encoding) as source:
+            files.append(_Found.of(source, entries(source, own)))
+        source.head = []
+
+    kind = _kind(files, options.kind)
+    data = _dataset(files, kind, several=len(paths) > 1)
+    data.notes = [_describe(found.source, len(found.lines), kind) for found in files]
+    if label_file is not None:
+        data.labels = joined_labels(label_file, options, data.ids, data._place)
+    else:
+        data.labels = _labels(files)
+    if data.labels is None and by_name:
+        data.labels = [source.stem for source in data._sources]
+        data.notes.append("the labels are the file names")
+        data._labelled_by_name = True
+    if data.labels is not None:
+        data.labels = _with_decimal_points(data.labels, options.decimal)
+    return data
+
+
+def read_batches(paths: Sequence[PathLike], options: Options) -> Iterator[Dataset]:
+    """The items of files of any size, of a given kind, a few thousand at a time."""
+    assert options.kind is not None
+    for path in paths:
+        with opened(path, options.encoding) as source:
+            before = 0
+            for batch in _batched(entries(source, options)):
+                files = [_Found.of(source, batch)]
+                data = _dataset(files, options.kind, len(paths) > 1, before)
+                if not before:
+                    _kind(files, options.kind)
+                    data.notes = [_describe(source, None, options.kind)]
+                before += len(batch)
+                yield data
+
+
+class _Found(NamedTuple):
+    """A file's entries as columns: a million small tuples would keep the collector busy."""
+
+    source: Source
+    lines: list[int]
+    ids: list[str | None]
+    labels: list[str | None]
+    contents: list[Any]
+
+    @classmethod
+    def of(cls, source: Source, stream: Iterable[Entry]) -> "_Found":
+        found = cls(source, [], [], [], [])
+        for line, id, label, content in stream:
+            found.lines.append(line)
+            found.ids.append(id)
+            found.labels.append(label)
+            found.contents.append(content)
+        return found
+
+
+def _batched(found: Iterator[Entry]) -> Iterator[list[Entry]]:
+    batch, parts = [], 0
+    for entry in found:
+        batch.append(entry)
+        parts += len(entry.content) if isinstance(entry.content, str) else entry.content.size
+        if len(batch) == _BATCH_ITEMS or parts > _BATCH_PARTS:
+            yield batch
+            batch, parts = [], 0
+    if batch:
+        yield batch
+
+
+def _kind(files: list[_Found], given: str | None) -> str:
+    sequences = all(found.source.format in ("fasta", "fastq") for found in files)
+    seen = recognise([content for found in files for content in found.contents], sequences)
+    source, as_text = files[0].source, isinstance(files[0].contents[0], str)
+    if as_text and given not in (None, seen) and (given == "dna" or seen == "tree"):
+        source.warn(None, f"the items look like {seen}, but are read as {given}")
+    return given or seen
+
+
+def _dataset(files: list[_Found], kind: str, several: bool, before: int = 0) -> Dataset:
+    data = Dataset([], None, [], kind)
+    for source, lines, ids, _, contents in files:
+        prefix = f"{Path(source.name).name}:" if several else ""
+        data.ids += [id or f"{prefix}{number}" for number, id in enumerate(ids, before + 1)]
+        data._sources += [source] * len(lines)
+        data._lines += lines
+        for line, content in zip(lines, contents, strict=True):
+            try:
+                data.items.append(to_item(content, kind))
+            except ValueError as error:
+                raise source.error(line, f"{error}; --kind names another kind") from None
+    if kind == "vector":
+        for position, vector in enumerate(data.items):
+            if len(vector) != len(data.items[0]):
+                raise ReadError(
+                    f"{data._place(position)}: expected {len(data.items[0])} numbers, "
+                    f"as in {data._place(0)}, not {len(vector)}"
+                )
+        data.items = np.array(data.items)
+    elif empty := [at for at, item in enumerate(data.items) if not item and kind != "set"]:
+        more = f", and so are {len(empty) - 1:,} more" if len(empty) > 1 else ""
+        warnings.warn(f"{data._place(empty[0])}: the item is empty{more}", stacklevel=4)
+    return data
+
+
+def _describe(source: Source, count: int | None, kind: str) -> str:
+    items = f"{kind} items" if count is None else f"{count:,} {kind} item{'s' * (count > 1)}"
+    return f"{source.name}: " + "; ".join([f"{items} as {source.format}", *source.findings])
+
+
+def _labels(files: list[_Found]) -> list[str] | None:
+    bare = [found.source for found in files if found.labels[0] is None]
+    if not bare:
+        return [label or "" for found in files for label in found.labels]
+    if len(bare) < len(files):
+        labelled = next(found.source for found in files if found.source not in bare)
+        raise bare[0].error(None, f"found no labels, though {labelled.name} has them; use --label")
+    return None
+
+
+def _with_decimal_points(labels: list[str], mark: str | None) -> list[str]:
+    """Measurements lose their decimal commas. Classes such as "1,2" stay as typed."""
+    if any("," in label for label in labels) and (mark or len(set(labels)) > len(labels) / 2):
+        with suppress(ValueError):
+            mark = mark or _numbers.decimal_mark(labels, str)
+            return [_numbers.plain(label, mark) for label in labels]
+    return labels

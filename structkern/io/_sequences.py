@@ -1,0 +1,97 @@
+"""FASTA and FASTQ."""
+
+import re
+from collections.abc import Iterator
+
+from ._options import Options
+from ._source import Entry, Source
+
+_QUALITIES = re.compile("[!-~]*")
+_BASES = re.compile(r"[A-Za-z.*?~-]*")
+_COMMENTS = ";#!"  # as Pearson's programs and BLAST mark them
+
+
+def read_fasta(source: Source, options: Options) -> Iterator[Entry]:
+    lines = source.lines()
+    titles = []
+    for start, header in lines:
+        if header.lstrip().startswith(">"):
+            break
+        if ">" in header and header[0] not in _COMMENTS:
+            raise source.error(start, "something stands before the '>' of this FASTA header")
+        if header.strip() and header[0] not in _COMMENTS:
+            titles.append((start, header))
+    else:
+        if titles:
+            raise source.error(titles[0][0], "expected a FASTA header, which begins with '>'")
+        return
+    if titles:
+        source.warn_of_title(titles[0][0], len(titles), titles[0][1])
+
+    def entry() -> Entry:
+        sequence = "".join("".join(parts).split())
+        if ">" in sequence:
+            raise source.error(start, "this record holds a '>'; is a line break missing before it?")
+        return _entry(source, options, start, header.lstrip()[1:], sequence)
+
+    parts: list[str] = []
+    for number, line in lines:
+        first = line.lstrip()[:1]
+        if first == ">":
+            yield entry()
+            start, header, parts = number, line, []
+        elif first not in _COMMENTS:
+            parts.append(line)
+    yield entry()
+
+
+def read_fastq(source: Source, options: Options) -> Iterator[Entry]:
+    """Sequence and qualities may be wrapped. A quality line may begin with '@', so they count."""
+    lines = ((number, line.strip(" \t\n")) for number, line in source.lines())
+    for start, header in lines:
+        if not header:
+            continue
+        if header[0] != "@":
+            raise source.error(start, f"expected '@' and a FASTQ title, found {header[:30]!r}")
+        parts = []
+        for number, line in lines:
+            if line.startswith("+"):
+                break
+            if not _BASES.fullmatch(line):
+                raise source.error(number, f"expected bases or '+', found {line[:30]!r}")
+            parts.append(line)
+        else:
+            raise source.error(start, "this FASTQ record is cut short: it has no '+' line")
+        if line[1:] not in ("", header[1:]):
+            raise source.error(number, "the title after '+' differs from that after '@'")
+
+        sequence, count = "".join(parts), 0
+        while count < len(sequence) and (following := next(lines, None)):
+            number, line = following
+            if not _QUALITIES.fullmatch(line):
+                raise source.error(number, "a FASTQ quality must be a character from '!' to '~'")
+            count += len(line)
+        if count != len(sequence):
+            raise source.error(
+                start, f"this FASTQ record has {len(sequence)} bases, but not as many qualities"
+            )
+        yield _entry(source, options, start, header[1:], sequence)
+
+
+def _entry(source: Source, options: Options, line: int, header: str, sequence: str) -> Entry:
+    words = header.split(None, 1)
+    label = None if options.label is None else _label(header, str(options.label))
+    if label == "":
+        raise source.error(
+            line,
+            f"found no label in the header {header.strip()[:40]!r}; --label header takes all of "
+            "it, and --label KEY takes what follows KEY=",
+        )
+    return Entry(line, words[0] if words else None, label, sequence)
+
+
+def _label(header: str, key: str) -> str:
+    if key.lower() == "header":
+        return header.strip()
+    found = re.search(rf"(?<!\w){re.escape(key)}=([^\s;,|\]]+)", header, re.IGNORECASE)
+    return found[1] if found else ""

@@ -1,0 +1,129 @@
+"""One input, compressed or not, as numbered lines whose head can be looked at first."""
+
+import io
+import lzma
+import os
+import sys
+import warnings
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import chain
+from pathlib import PurePath
+from typing import Any, BinaryIO, NamedTuple
+
+from xopen import xopen
+
+from .._errors import ReadError
+
+_HEAD_CHARACTERS = 2**20
+_HEAD_LINES = 30  # however long they are
+_COMPRESSED = (".gz", ".bgz", ".bz2", ".xz", ".zst")
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_ENCODING_ADVICE = (
+    "name its encoding: --encoding cp1252 for Excel's CSV, --encoding utf-16 for its Unicode Text"
+)
+
+
+class Entry(NamedTuple):
+    """One item as a reader finds it."""
+
+    line: int
+    id: str | None
+    label: str | None
+    content: Any  # text, a Tree or a vector
+
+
+class Source:
+    def __init__(self, name: str, stream: BinaryIO, encoding: str | None) -> None:
+        self.name = name
+        bare = PurePath(name)
+        bare = bare.with_suffix("") if bare.suffix.lower() in _COMPRESSED else bare
+        self.stem, self.suffix = bare.stem, bare.suffix.lower()
+        self.head: list[str] = []
+        self.workbook: bytes | None = None
+        # What the reader found out.
+        self.format = ""
+        self.findings: list[str] = []
+        self.item_columns: tuple[str, ...] = ()
+        self.width = 0
+
+        with self._unpacking():
+            if stream.peek(4)[:4] in _WORKBOOK_STARTS:  # type: ignore[attr-defined]
+                self.workbook = stream.read()
+        self._rest = self._decoded(stream, encoding or "utf-8")
+        size = 0
+        for line in self._rest:
+            self.head.append(line)
+            size += len(line)
+            if size > _HEAD_CHARACTERS and len(self.head) >= _HEAD_LINES:
+                break
+        if sum(line.count("\0") for line in self.head) > size / 4:
+            raise self.error(1, f"this is not {encoding or 'UTF-8'} text; {_ENCODING_ADVICE}")
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Every line with its number. It can be called once."""
+        return enumerate(chain(self.head, self._rest), 1)
+
+    def place(self, line: int | None) -> str:
+        unit = "line" if self.workbook is None else "row"
+        return self.name if line is None else f"{self.name}, {unit} {line}"
+
+    def error(self, line: int | None, message: str) -> ReadError:
+        return ReadError(f"{self.place(line)}: {message}")
+
+    def warn(self, line: int | None, message: str) -> None:
+        warnings.warn(f"{self.place(line)}: {message}", stacklevel=2)
+
+    def warn_of_title(self, line: int, count: int, text: str) -> None:
+        more = f" and {count - 1} more" if count > 1 else ""
+        self.warn(line, f"skipped {text.strip()[:40]!r}{more} as a title")
+
+    def _decoded(self, stream: BinaryIO, encoding: str) -> Iterator[str]:
+        text, count = io.TextIOWrapper(stream, encoding), 0
+        try:
+            with self._unpacking():
+                for line in text:
+                    count += 1
+                    yield line.removeprefix("\ufeff")  # joined files have one mark each
+        except UnicodeError as error:
+            before = getattr(error, "object", b"")[: getattr(error, "start", 0)]
+            name = "UTF-8" if encoding == "utf-8" else encoding
+            raise self.error(
+                count + before.count(b"\n") + 1, f"this is not {name} text; {_ENCODING_ADVICE}"
+            ) from None
+        finally:
+            if not stream.closed:
+                text.detach()  # or it would close standard input
+
+    @contextmanager
+    def _unpacking(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            # Each decompressor has an error class of its own.
+            theirs = type(error).__name__ in ("IsalError", "ZstdError", "error")
+            if theirs or isinstance(error, OSError | EOFError | lzma.LZMAError | zlib.error):
+                raise self.error(None, f"the file is damaged or cut short: {error}") from None
+            raise
+
+
+@contextmanager
+def opened(path: str | os.PathLike[str], encoding: str | None) -> Iterator[Source]:
+    with ExitStack() as stack:
+        if path == "-":
+            name, descriptor = "standard input", None
+        else:
+            name, descriptor = os.fspath(path), stack.enter_context(open(path, "rb")).fileno()
+        # Without a name, xopen goes by the content: a browser may unpack a file and keep its .gz.
+        raw: Any = (
+            sys.stdin.buffer
+            if descriptor is None
+            else stack.enter_context(open(descriptor, "rb", closefd=False))
+        )
+        stream: Any = xopen(raw, "rb", threads=0)
+        if stream is not raw:
+            stack.enter_context(stream)
+        yield Source(
+            name, stream if hasattr(stream, "peek") else io.BufferedReader(stream), encoding
+        )

@@ -1,0 +1,171 @@
+"""Tables: from rows of cells to entries."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from . import _numbers
+from ._columns import Column, columns_of, could_be_names, has_known_names, shape_of, stands_out
+from ._layout import lay_out
+from ._options import Options
+from ._rows import Row, delimited_rows, likely_separator, line_rows, workbook_rows
+from ._source import Entry, Source
+
+_MOST_TITLE_ROWS = 20
+_SEPARATOR_NAMES = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "bar"}
+
+
+@dataclass(frozen=True)
+class Table:
+    """``head`` and ``rest`` are the rows below the title and the header."""
+
+    columns: list[Column]
+    header: Row | None
+    head: list[Row]
+    rest: Iterator[Row]
+
+
+def rows_of(source: Source) -> Iterator[Row]:
+    if source.format == "xlsx":
+        return workbook_rows(source)
+    if source.format == "lines":
+        return line_rows(source)
+    if source.format == "spaces":  # only a label file: its cells are single words
+        return ((line, cells[0].split()) for line, cells in line_rows(source))
+    separator = "\t" if source.format == "tsv" else likely_separator(source.head, ";,|") or ","
+    source.findings.append(f"{_SEPARATOR_NAMES.get(separator, separator)}-separated")
+    return delimited_rows(source, separator)
+
+
+def open_table(source: Source, options: Options) -> Table:
+    rest, head = rows_of(source), []
+    for row in rest:
+        head.append(row)
+        if source.workbook is None and row[0] >= len(source.head):
+            break
+    if not head:
+        raise source.error(None, "the file holds no items")
+    widths = Counter(len(cells) for _, cells in head)
+    width = max(widths, key=lambda width: (widths[width], width))
+    start, has_header = _find_start(source, options, head, width)
+    if start:
+        source.warn_of_title(head[0][0], start, " ".join(head[0][1]))
+    header = head[start] if has_header else None
+    body = head[start + has_header :]
+    names = header[1] if header else []
+    if header:
+        source.findings.append(f"header {', '.join(names[:4])[:60]!r} skipped")
+    return Table(columns_of([cells for _, cells in body], width, names), header, body, rest)
+
+
+def read_table(source: Source, options: Options) -> Iterator[Entry]:
+    table = open_table(source, options)
+    if not table.head:
+        return
+    layout = lay_out(source, options, table.columns, len(table.head))
+    width = source.width = len(table.columns)
+    source.item_columns = tuple(c.name or str(c.position + 1) for c in layout.items)
+    if width > 1:
+        source.findings.append(str(layout))
+    positions = [column.position for column in layout.items]
+    needed = [*layout.items, layout.label, layout.id]
+    needed += [column for column in table.columns if len(column.cells) > 0.9 * len(table.head)]
+    shortest = max(column.position for column in needed if column) + 1
+
+    mark = None
+    if len(positions) > 1 or options.kind == "vector":
+        sample = [
+            (line, text) for line, cells in table.head for text in _numerals(cells, positions)
+        ]
+        mark = options.decimal or _numbers.decimal_mark(
+            (text for _, text in sample), lambda at: source.place(sample[at][0])
+        )
+
+    for line, cells in chain(table.head, table.rest):
+        if table.header and cells == table.header[1]:
+            source.warn(line, "skipped the header, which is repeated here")
+            continue
+        if layout.items[0].is_structured and _is_summary(cells, positions[0]):
+            source.warn(line, "skipped a row of totals")
+            continue
+        if len(cells) < shortest or any(cells[width:]):
+            advice = "quote a cell that holds the separator" if len(cells) > width else "mend it"
+            raise source.error(
+                line,
+                f"expected {width} columns, not {len(cells)}, in the row that begins "
+                f"{cells[0][:30]!r}; {advice}, or name another --format",
+            )
+        label = cells[layout.label.position].strip() if layout.label else None
+        if label == "" and options.needs_labels:
+            raise source.error(line, "the label is empty")
+        content: Any = cells[positions[0]]
+        if mark:
+            try:
+                content = np.array([_numbers.number(t, mark) for t in _numerals(cells, positions)])
+            except ValueError as error:
+                raise source.error(line, str(error)) from None
+        yield Entry(line, cells[layout.id.position] if layout.id else None, label, content)
+
+
+def _is_summary(cells: list[str], item: int) -> bool:
+    if item < len(cells) and len(cells[item]) > 8:
+        return False
+    return cells[0].lower().rstrip(":") in ("total", "sum", "mean", "average")
+
+
+def _numerals(cells: list[str], positions: list[int]) -> list[str]:
+    """A vector fills several columns, or one with spaces between its numbers."""
+    chosen = [cells[position] for position in positions if position < len(cells)]
+    return chosen[0].split() if len(positions) == 1 and chosen else chosen
+
+
+def _find_start(source: Source, options: Options, head: list[Row], width: int) -> tuple[int, bool]:
+    """The number of title rows, and whether a header follows them."""
+    rows = [cells for _, cells in head]
+    usual = Counter(sum(map(bool, row)) for row in rows[len(rows) // 2 :]).most_common(1)[0][0]
+
+    def below(at: int) -> list[Column]:
+        return columns_of([row for row in rows[at + 1 :] if row != rows[at]], width, [])
+
+    def is_title(at: int) -> bool:
+        filled = [cell for cell in rows[at] if cell]
+        if len(filled) >= usual or (len(filled) > 1 and len(rows[at]) >= width and usual < 4):
+            return False
+        if 2 * len(filled) > usual + 1 or shape_of(filled[0]) not in ("text", "number"):
+            return False
+        return not any(filled[0] in column.counts for column in below(at) if column.repeats)
+
+    titles = 0
+    while titles < len(rows) - 1 and is_title(titles):
+        titles += 1
+        if titles > _MOST_TITLE_ROWS:
+            return 0, bool(options.header)
+    if options.header is not None:
+        return titles, options.header
+
+    given = [options.label, options.column, *options.known_columns]
+    wanted = {name.casefold() for name in given if isinstance(name, str) and not name.isdecimal()}
+    # A title may be as wide as the table, if it holds the separator.
+    for at in range(titles, min(titles + 4, len(rows))):
+        columns = below(at)
+        named = bool(wanted & {cell.casefold() for cell in rows[at]})
+        if named and at == titles:
+            return at, True
+        if not could_be_names(rows[at], columns) and not rows[at][0].startswith("#"):
+            break
+        if named or (has_known_names(rows[at]) and (width > 1 or " " not in rows[at][0])):
+            return at, True
+
+    columns = below(titles)
+    verdict = could_be_names(rows[titles], columns) and stands_out(rows[titles], columns)
+    if verdict is None:
+        raise source.error(
+            head[titles][0],
+            f"{', '.join(rows[titles])[:60]!r} may be a header, or the only item of its class; "
+            "say which with --header or --no-header",
+        )
+    return titles, verdict
