@@ -41,6 +41,7 @@ _PUBLIC = {
     "kernels._weighted_degree": ["WeightedDegreeKernel"],
     "kernels._windows": ["GappedKmerKernel", "MismatchKernel"],
     "learn._classifier": ["KernelSVC"],
+    "learn._nystroem": ["NystroemFeatures"],
     "learn._regressor": ["KernelSVR"],
     "learn._search": ["KernelSearchCV"],
     "learn._transformer": ["GramTransformer"],

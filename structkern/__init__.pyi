@@ -34,6 +34,7 @@ from .kernels._weighted_degree import WeightedDegreeKernel as WeightedDegreeKern
 from .kernels._windows import GappedKmerKernel as GappedKmerKernel
 from .kernels._windows import MismatchKernel as MismatchKernel
 from .learn._classifier import KernelSVC as KernelSVC
+from .learn._nystroem import NystroemFeatures as NystroemFeatures
 from .learn._regressor import KernelSVR as KernelSVR
 from .learn._search import KernelSearchCV as KernelSearchCV
 from .learn._transformer import GramTransformer as GramTransformer

@@ -33,19 +33,26 @@ cdef double REACH = 1 + 1e-11
 cdef class Rows:
     """The rows of matrix[index][:, index]: read in place, or gathered on demand into a cache.
 
+    The matrix is float64 or float32, and each of its rows is contiguous.
     `corners`, if given, are its top left and bottom right squares, which meet on the diagonal.
     """
 
-    cdef const double[:, ::1] matrix, top_left, bottom_right
+    cdef const double[:, :] matrix
+    cdef const float[:, :] narrow_matrix
+    cdef const double[:, ::1] top_left, bottom_right
     cdef const Py_ssize_t[::1] index
     cdef double[:, ::1] cache
     cdef Py_ssize_t[::1] slot_of, owner_of
     cdef Py_ssize_t size, next_slot, split
-    cdef bint in_place
+    cdef bint in_place, narrow
 
     def __cinit__(self, matrix, index, Py_ssize_t cache_bytes, corners=None):
-        self.matrix, self.index, self.size = matrix, index, len(index)
-        self.in_place = self.size == len(matrix) and np.array_equal(index, np.arange(self.size))
+        self.index, self.size, self.narrow = index, len(index), matrix.dtype == np.float32
+        if self.narrow:
+            self.narrow_matrix = matrix
+        else:
+            self.matrix = matrix
+            self.in_place = self.size == len(matrix) and np.array_equal(index, np.arange(self.size))
         if corners is not None:
             self.top_left, self.bottom_right = corners
             self.split = self.top_left.shape[0]
@@ -83,11 +90,18 @@ cdef class Rows:
     cdef void gather(
         self, Py_ssize_t i, Py_ssize_t first, Py_ssize_t end, double* target
     ) noexcept nogil:
-        cdef const double* source = &self.matrix[self.index[i], 0]
+        cdef const double* source
+        cdef const float* narrow_source
         cdef const Py_ssize_t* index = &self.index[0]
         cdef Py_ssize_t column
-        for column in range(first, end):
-            target[column] = source[index[column]]
+        if self.narrow:
+            narrow_source = &self.narrow_matrix[index[i], 0]
+            for column in range(first, end):
+                target[column] = narrow_source[index[column]]
+        else:
+            source = &self.matrix[index[i], 0]
+            for column in range(first, end):
+                target[column] = source[index[column]]
 
     def subtract(
         self, const Py_ssize_t[::1] which, const double[::1] amounts, double[::1] residuals,

@@ -91,6 +91,12 @@ training = _together(
         type=click.Choice(["balanced"], case_sensitive=False),
         help="Make every class count alike, however few items it has.",
     ),
+    click.option(
+        "--cache-size",
+        type=click.FloatRange(0, min_open=True),
+        metavar="MB",
+        help="The memory for the Gram matrix. By default three quarters of what is free.",
+    ),
     jobs,
 )
 

@@ -1,10 +1,13 @@
 """``structkern gram``."""
 
+from contextlib import ExitStack
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from .._extras import optional
 from ..io._options import Options
 from . import _flags
 from ._notes import note
@@ -13,18 +16,23 @@ if TYPE_CHECKING:
     from ..io._read import Dataset
     from ..kernels._base import Kernel
 
-_SUFFIXES = (".npy", ".tsv", ".libsvm")
+_SUFFIXES = (".npy", ".zarr", ".tsv", ".libsvm")
 
 
 @click.command()
 @click.argument("data", type=_flags.DATA)
 @click.argument("other", required=False, type=_flags.DATA)
 @click.option(
-    "--output", "-o", required=True, type=click.Path(), help=f"A {' or '.join(_SUFFIXES)} file."
+    "--output",
+    "-o",
+    required=True,
+    type=click.Path(),
+    help=f"Ends in one of {', '.join(_SUFFIXES)}.",
 )
 @_flags.kernels
 @_flags.regression
 @click.option("--dtype", type=click.Choice(["float64", "float32"]), default="float64")
+@click.option("--scheduler", metavar="ADDRESS", help="Compute it on this Dask cluster.")
 @_flags.jobs
 @_flags.reading
 @_flags.label_file
@@ -35,6 +43,7 @@ def gram(
     specs: tuple[str, ...],
     regression: bool,
     dtype: str,
+    scheduler: str | None,
     jobs: int | None,
     label_file: str | None,
     **reading: Any,
@@ -49,6 +58,7 @@ def gram(
       structkern gram proteins.fa --kernel spectrum:k=3 -o gram.npy
       structkern gram train.tsv -o train.libsvm
       structkern gram test.tsv train.tsv -o test.libsvm
+      structkern gram reads.fa --kernel spectrum:k=6 -o gram.zarr --scheduler tcp://head:8786
     """
     from ..io._matrices import write_libsvm, write_tsv
     from ._inputs import how_read, items_of, like_training, read_data
@@ -57,7 +67,7 @@ def gram(
 
     suffix = Path(output).suffix.lower()
     if suffix not in _SUFFIXES:
-        raise ValueError(f"the name of the output must end in {' or '.join(_SUFFIXES)}")
+        raise ValueError(f"the name of the output must end in one of {', '.join(_SUFFIXES)}")
     _flags.check_output(output, [data, other, label_file])
     options = Options(**reading, needs_labels=suffix == ".libsvm" or len(specs) != 1)
     columns, kernels = read_for_kernels([other or data], specs, options, label_file)
@@ -69,18 +79,21 @@ def gram(
     note(f"note: the kernel is --kernel {format_kernel(kernel)}")
 
     sides = [items_of(rows)] if other is None else [items_of(rows), items_of(columns)]
-    matrix = kernel(*sides, n_jobs=jobs, dtype=dtype)
-    if suffix == ".npy":
-        import numpy as np
-
-        from ..io._atomic import replacing
-
-        with replacing(output) as file:
-            np.save(file, matrix)
-    elif suffix == ".tsv":
-        write_tsv(output, matrix)
-    else:
-        write_libsvm(output, matrix, rows.labels, columns.labels)
+    with ExitStack() as stack:
+        client = None
+        if scheduler is not None:
+            client = optional("distributed", "cluster").Client(scheduler, set_as_default=False)
+            stack.enter_context(client)
+        out = Path(output)
+        if suffix in (".tsv", ".libsvm"):  # by way of a file, since it may not fit in memory
+            out = Path(
+                stack.enter_context(TemporaryDirectory(".part", ".", out.parent)), "gram.npy"
+            )
+        matrix = kernel(*sides, n_jobs=jobs, dtype=dtype, out=out, executor=client)
+        if suffix == ".tsv":
+            write_tsv(output, matrix)
+        elif suffix == ".libsvm":
+            write_libsvm(output, matrix, rows.labels, columns.labels)
 
 
 def _chosen(

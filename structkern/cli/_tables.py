@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 
-from ..io._atomic import replacing
+from .._atomic import replacing
 from ..io._numbers import is_plain_number
 
 Rows = Iterable[Sequence[str | float]]

@@ -57,6 +57,7 @@ class Task:
         regression: bool,
         epsilon: float | None,
         class_weight: str | None,
+        cache_size: float | None,
         jobs: int | None,
         **reading: Any,
     ) -> Self:
@@ -66,6 +67,7 @@ class Task:
             raise ValueError("--epsilon needs --regression")
         data, kernels = read_for_kernels(paths, specs, Options(**reading), label_file)
         task = cls.of(data, kernels, regression, reading["decimal"], jobs)
+        task.template.set_params(cache_size=cache_size)
         task.template.set_params(**({"class_weight": class_weight} if class_weight else {}))
         task.template.set_params(**({} if epsilon is None else {"epsilon": epsilon}))
         return replace(task, Cs=list(dict.fromkeys(Cs)) or task.Cs)

@@ -1,7 +1,9 @@
 """From batches to a finished matrix."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,41 +15,98 @@ from ._tiles import Tile, plan_diagonal, plan_tiles
 from ._values import Values
 from ._workers import Workers
 
+NamePair = Callable[[int, int], str]
+
+
+@dataclass(frozen=True)
+class Job:
+    """A matrix to compute, of values or their logarithms. Without ``columns``, it is symmetric."""
+
+    rows: Batch
+    columns: Batch | None
+    log: bool = False
+    dtype: np.dtype[Any] = np.dtype(np.float64)  # noqa: RUF009
+    origin: tuple[int, int] = (0, 0)  # of these batches in the whole matrix
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.rows), len(self.rows if self.columns is None else self.columns)
+
+    def sizes(self) -> tuple[Any, Any]:
+        return self.rows.sizes(), None if self.columns is None else self.columns.sizes()
+
+    def part(self, tile: Tile) -> Self:
+        """With only the items of one tile."""
+        columns = self.rows if self.columns is None else self.columns
+        return replace(
+            self,
+            rows=self.rows[tile.rows],
+            columns=None if tile.triangle else columns[tile.columns],
+            origin=(tile.rows.start, tile.columns.start),
+        )
+
+    def computed(self, stop: bytearray) -> NDArray[Any]:
+        block = np.empty(self.shape, self.dtype)
+        self.fill(block, block if self.columns is None else None, stop)
+        return block
+
+    def fill(self, target: NDArray[Any], mirror: NDArray[Any] | None, stop: bytearray) -> None:
+        """Compute it all as one block. ``mirror`` gets the transpose."""
+        triangle = self.columns is None
+        values = self.rows.block(
+            self.rows if self.columns is None else self.columns, triangle, stop
+        )
+        if stop[0]:
+            return
+        floats = values.logs() if self.log else values.floats()
+        if _native.tile.store(floats, target, triangle):
+            faulty = ~np.isfinite(target)
+            if self.log:
+                faulty &= values.mantissas != 0
+            for row, column in np.argwhere(np.tril(faulty) if triangle else faulty)[:1]:
+                negative = self.log and values.mantissas[row, column] < 0
+                raise Unstorable(self.origin[0] + row, self.origin[1] + column, negative)
+        if mirror is not None:
+            _native.tile.store_transposed(floats, mirror, triangle)
+
+    @contextmanager
+    def naming_faults(self, name_pair: NamePair) -> Iterator[None]:
+        try:
+            yield
+        except Unstorable as fault:
+            row, column, negative = fault.args
+            pair = name_pair(row, column)
+            if negative:
+                raise ValueError(
+                    f"the value of {pair} is negative, and so has no logarithm"
+                ) from None
+            raise overflow(pair, self.dtype, self.log) from None
+
+
+class Unstorable(Exception):
+    """A row, a column, and whether the value is negative. Only the caller knows their names."""
+
 
 def assemble(
     rows: Batch,
     columns: Batch | None,
     out: NDArray[Any],
     workers: Workers,
-    name_pair: Callable[[int, int], str],
+    name_pair: NamePair,
     log: bool = False,
 ) -> None:
-    """Fill ``out`` with values or their logarithms. Without ``columns``, it is symmetric."""
+    """Fill an array whose rows are contiguous, on this process's threads."""
     if out.size == 0:
         return
-    against = rows if columns is None else columns
-    passes = _native.tile
+    job = Job(rows, columns, log, out.dtype)
 
     def fill(tile: Tile, stop: bytearray) -> None:
-        values = rows[tile.rows].block(against[tile.columns], tile.triangle, stop)
-        if stop[0]:
-            return
-        floats = values.logs() if log else values.floats()
-        target = out[tile.rows, tile.columns]
-        if passes.store(floats, target, tile.triangle):
-            faulty = ~np.isfinite(target)
-            if log:
-                faulty &= values.mantissas != 0
-            for row, column in np.argwhere(np.tril(faulty) if tile.triangle else faulty)[:1]:
-                pair = name_pair(tile.rows.start + row, tile.columns.start + column)
-                if log and values.mantissas[row, column] < 0:
-                    raise ValueError(f"the value of {pair} is negative, and so has no logarithm")
-                raise overflow(pair, out.dtype, log)
-        if columns is None:
-            passes.store_transposed(floats, out[tile.columns, tile.rows], tile.triangle)
+        mirror = out[tile.columns, tile.rows] if columns is None else None
+        job.part(tile).fill(out[tile.rows, tile.columns], mirror, stop)
 
-    tiles = plan_tiles(rows.sizes(), None if columns is None else columns.sizes())
-    workers.map(fill, tiles, [tile.cost for tile in tiles], "Gram matrix")
+    tiles = plan_tiles(*job.sizes())
+    with job.naming_faults(name_pair):
+        workers.map(fill, tiles, [tile.cost for tile in tiles], "Gram matrix")
 
 
 def self_values(batch: Batch, workers: Workers) -> Values:

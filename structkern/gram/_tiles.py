@@ -16,8 +16,10 @@ _LONGEST_TILE = 2e8  # ns; so that progress is steady
 LONGEST_SIDE = 1000  # items; bounds a thread's memory. A power of two would thrash the cache
 _WIDEST_VECTOR = 8  # items
 
+_Run = tuple[slice, float]  # consecutive items, and their total size
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, slots=True)
 class Tile:
     rows: slice
     columns: slice
@@ -28,17 +30,45 @@ class Tile:
 def plan_tiles(row_sizes: Floats, column_sizes: Floats | None) -> list[Tile]:
     """Tiles that cover the matrix or, without ``column_sizes``, its lower triangle."""
     if column_sizes is None:
-        runs = cut(row_sizes, math.sqrt(_tile_cost(row_sizes.sum() ** 2 / 2)))
-        return [
-            Tile(rows, columns, i == j, height * width / (2 if i == j else 1))
-            for i, (rows, height) in enumerate(runs)
-            for j, (columns, width) in enumerate(runs[: i + 1])
-        ]
+        return _tiles(cut(row_sizes, math.sqrt(_tile_cost(row_sizes.sum() ** 2 / 2))), None)
     height, width = row_sizes.sum(), column_sizes.sum()
     cost = _tile_cost(height * width)
     # Square if there is room; a thin matrix gets long tiles.
     row_runs = cut(row_sizes, cost / min(math.sqrt(cost), width))
     column_runs = cut(column_sizes, cost / min(math.sqrt(cost), height))
+    return _tiles(row_runs, column_runs)
+
+
+def grid_side(row_sizes: Floats, column_sizes: Floats | None) -> int:
+    """For square tiles that are files or tasks, and so have greater fixed costs."""
+    sizes = row_sizes if column_sizes is None else column_sizes
+    pairs, total = len(row_sizes) * len(sizes), row_sizes.sum() * sizes.sum()
+    if not pairs:
+        return 1
+    cost = min(max(total / _TILES_WANTED, 5 * _SHORTEST_TILE), 10 * _LONGEST_TILE)
+    side = int(math.sqrt(cost * pairs / total))
+    side -= side % _WIDEST_VECTOR if side > _WIDEST_VECTOR else 0
+    # A file takes a whole square, however little of it a thin matrix fills.
+    return max(
+        1, min(side, LONGEST_SIDE, 8 * min(len(row_sizes), len(sizes)), len(sizes) + len(row_sizes))
+    )
+
+
+def plan_grid(row_sizes: Floats, column_sizes: Floats | None, side: int) -> list[Tile]:
+    def runs(sizes: Floats) -> list[_Run]:
+        parts = (slice(at, min(at + side, len(sizes))) for at in range(0, len(sizes), side))
+        return [(part, float(sizes[part].sum())) for part in parts]
+
+    return _tiles(runs(row_sizes), None if column_sizes is None else runs(column_sizes))
+
+
+def _tiles(row_runs: list[_Run], column_runs: list[_Run] | None) -> list[Tile]:
+    if column_runs is None:
+        return [
+            Tile(rows, columns, i == j, height * width / (2 if i == j else 1))
+            for i, (rows, height) in enumerate(row_runs)
+            for j, (columns, width) in enumerate(row_runs[: i + 1])
+        ]
     return [
         Tile(rows, columns, False, height * width)
         for rows, height in row_runs
@@ -46,12 +76,12 @@ def plan_tiles(row_sizes: Floats, column_sizes: Floats | None) -> list[Tile]:
     ]
 
 
-def plan_diagonal(sizes: Floats) -> list[tuple[slice, float]]:
+def plan_diagonal(sizes: Floats) -> list[_Run]:
     costs = 4 * sizes**2 + 200  # a lone pair shares no work with its neighbours
     return cut(costs, _tile_cost(costs.sum()))
 
 
-def cut(sizes: Floats, budget: float) -> list[tuple[slice, float]]:
+def cut(sizes: Floats, budget: float) -> list[_Run]:
     """Runs of consecutive items, each with its total size: at most ``budget``, or one item."""
     before = np.concatenate([[0], np.cumsum(sizes)])
     runs, start = [], 0

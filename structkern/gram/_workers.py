@@ -5,13 +5,11 @@ call, which makes a later fork safe.
 """
 
 import os
-import sys
 import threading
-import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from numbers import Integral
 from typing import Any, TypeVar
@@ -20,12 +18,12 @@ import joblib
 from threadpoolctl import ThreadpoolController
 
 from .. import _checks
+from ._progress import Progress
 
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
 
 _TOO_SHORT_FOR_THREADS = 1e6  # ns
-_SECONDS_BEFORE_BAR = 2.0
 
 
 class Workers:
@@ -64,27 +62,21 @@ class Workers:
                     stop[0] = 1
                 done[thread] += costs[number]
 
-        with _one_blas_thread(), ThreadPoolExecutor(len(done), "structkern") as pool:
+        with (
+            _one_blas_thread(),
+            Progress(title, self.progress) as bar,
+            ThreadPoolExecutor(len(done), "structkern") as pool,
+        ):
             try:
                 running = [pool.submit(drain, thread) for thread in range(len(done))]
-                self._watch(running, lambda: min(1, sum(done) / total), title)
+                while running:
+                    running = list(wait(running, timeout=0.1).not_done)
+                    bar.update(sum(done) / total)
             finally:
                 stop[0] = 1
         if errors:
             raise errors[0]  # later ones may only be the effect of stopping
         return [results[number] for number in range(len(jobs))]
-
-    def _watch(self, running: list[Any], share_done: Callable[[], float], title: str) -> None:
-        delay = {None: _SECONDS_BEFORE_BAR, True: 0.0, False: float("inf")}[self.progress]
-        shown_from = time.monotonic() + delay
-        with ExitStack() as stack:
-            bar = None
-            while running:
-                if bar is None and time.monotonic() >= shown_from:
-                    bar = stack.enter_context(_bar(title, share_done(), bool(self.progress)))
-                running = list(wait(running, timeout=0.1).not_done)
-                if bar is not None:
-                    bar.update(share_done() - bar.n)
 
 
 def interruptibly(call: Callable[[], _Result]) -> _Result:
@@ -111,21 +103,6 @@ def _one_blas_thread() -> AbstractContextManager[object]:
 @cache
 def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
-
-
-def _bar(title: str, share_done: float, forced: bool) -> Any:
-    from tqdm.auto import tqdm  # slow to import, and short calls show no bar
-
-    in_notebook = "ipykernel" in sys.modules
-    return tqdm(
-        desc=title,
-        total=1.0,
-        initial=share_done,
-        miniters=0,
-        leave=False,
-        disable=False if forced or in_notebook else None,  # None: on a terminal
-        bar_format="{desc} {percentage:3.0f}%|{bar}| {remaining} left",
-    )
 
 
 def thread_count(n_jobs: int | None) -> int:

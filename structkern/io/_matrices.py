@@ -4,7 +4,7 @@ import os
 import warnings
 from typing import Any
 
-from ._atomic import replacing
+from .._atomic import replacing
 from ._numbers import is_plain_number
 
 

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from .._atomic import replacing
 from .._errors import ModelFileError
 from ..kernels._base import Kernel
-from ._atomic import replacing
 from ._model_values import Decoder, Encoder, is_model
 
 FORMAT_VERSION = 2

@@ -33,6 +33,7 @@ _MODELS: dict[str, tuple[str, ...]] = {
     "KernelSVC": (*_SVM, "classes_"),
     "KernelSVR": _SVM,
     "GramTransformer": ("kernel_", "items_", "n_items_"),
+    "NystroemFeatures": ("kernel_", "components_", "component_indices_", "normalization_"),
     "KernelSearchCV": (*_SEARCH, "n_splits_"),
 } | {
     name: ()

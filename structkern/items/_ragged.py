@@ -7,6 +7,8 @@ import numpy as np
 
 from .._typing import Codes, Indices, Selection
 
+_COPIED_ONE_BY_ONE = 64  # from this mean length on, a loop beats an index per value
+
 
 @dataclass(frozen=True)
 class Ragged:
@@ -36,7 +38,9 @@ class Ragged:
             start, stop, _ = selection.indices(len(self))
             offsets = self.offsets[start : stop + 1]
             return Ragged(self.values[offsets[0] : offsets[-1]], offsets - offsets[0])
-        pieces = [self.item(position) for position in selection.tolist()]
-        return Ragged.from_lengths(
-            np.concatenate([self.values[:0], *pieces]), [len(piece) for piece in pieces]
-        )
+        lengths = self.offsets[selection + 1] - self.offsets[selection]
+        if lengths.sum() > _COPIED_ONE_BY_ONE * len(lengths):
+            return Ragged.from_lengths(np.concatenate(list(map(self.item, selection))), lengths)
+        shifts = self.offsets[selection] - (np.cumsum(lengths) - lengths)
+        places = np.repeat(shifts, lengths) + np.arange(lengths.sum())
+        return Ragged.from_lengths(self.values[places], lengths)

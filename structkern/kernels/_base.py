@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -10,11 +11,13 @@ from sklearn.base import BaseEstimator, clone
 
 from .. import _checks
 from .._typing import Floats
-from ..gram._assemble import assemble, overflow, self_values
+from ..gram._assemble import Job, assemble, overflow, self_values
 from ..gram._batch import Batch
-from ..gram._memory import require_room
+from ..gram._deliver import checked_dtype, deliver
+from ..gram._executors import check_executor
 from ..gram._workers import Workers
 from ..items._collection import Items
+from ._fingerprint import fingerprint
 
 
 class Kernel(BaseEstimator, ABC):
@@ -34,13 +37,18 @@ class Kernel(BaseEstimator, ABC):
         n_jobs: int | None = None,
         progress: bool | None = None,
         dtype: DTypeLike = np.float64,
+        out: Any = None,
+        executor: Any = None,
     ) -> NDArray[Any]:
         """The Gram matrix, ``len(X)`` × ``len(Y)``. Without ``Y`` it is exactly symmetric.
 
         ``n_jobs=None`` uses every core. ``progress=None`` shows a bar on a terminal or in a
         notebook after two seconds. ``dtype`` is float64 or float32; the work is done in float64.
+
+        ``out`` is an array, a memmap, or a path that ends in .npy or .zarr; a Zarr run resumes
+        where it stopped. ``executor`` is a Dask ``Client`` or a ``concurrent.futures.Executor``.
         """
-        return self._gram(*_sides(X, Y), Workers(n_jobs, progress), dtype)
+        return self._gram(*_sides(X, Y), Workers(n_jobs, progress), dtype, False, out, executor)
 
     def log_gram(
         self,
@@ -50,9 +58,11 @@ class Kernel(BaseEstimator, ABC):
         n_jobs: int | None = None,
         progress: bool | None = None,
         dtype: DTypeLike = np.float64,
+        out: Any = None,
+        executor: Any = None,
     ) -> NDArray[Any]:
         """The natural logarithms of the Gram matrix: finite wherever the value is positive."""
-        return self._gram(*_sides(X, Y), Workers(n_jobs, progress), dtype, log=True)
+        return self._gram(*_sides(X, Y), Workers(n_jobs, progress), dtype, True, out, executor)
 
     def pair(self, x: Any, z: Any) -> float:
         """The value of one pair of items."""
@@ -133,21 +143,24 @@ class Kernel(BaseEstimator, ABC):
         workers: Workers,
         dtype: DTypeLike = np.float64,
         log: bool = False,
+        out: Any = None,
+        executor: Any = None,
     ) -> NDArray[Any]:
-        if np.dtype(dtype) not in (np.float64, np.float32):
-            raise ValueError(f"dtype must be float64 or float32, not {np.dtype(dtype)}")
-        other = X if Y is None else Y
-        require_room(len(X), len(other), dtype)
-        batch = self._batch([X] if Y is None else [X, Y], workers)
-        out = np.empty((len(X), len(other)), dtype)
-        assemble(
-            batch[: len(X)],
-            None if Y is None else batch[len(X) :],
-            out,
-            workers,
-            lambda row, column: f"{X.where(row)} and {other.where(column)}",
-            log,
-        )
+        sides = [X] if Y is None else [X, Y]
+        dtype = checked_dtype(out, (len(X), len(sides[-1])), dtype)
+        if executor is not None:
+            check_executor(executor)
+        batch = self._batch(sides, workers)
+        job = Job(batch[: len(X)], None if Y is None else batch[len(X) :], log, dtype)
+
+        def name_pair(row: int, column: int) -> str:
+            return f"{X.where(row)} and {sides[-1].where(column)}"
+
+        if out is not None or executor is not None:
+            identity = partial(fingerprint, self, sides, job)
+            return deliver(job, out, executor, workers, name_pair, identity)
+        out = np.empty(job.shape, dtype)
+        assemble(job.rows, job.columns, out, workers, name_pair, log)
         return out
 
 

@@ -2,10 +2,12 @@
 
 import math
 import threading
+import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any, Self
+from typing import Any, ClassVar, Self
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -35,14 +37,30 @@ class FunctionKernel(Kernel):
         if not callable(self.f):
             raise TypeError(f"f must be a function of two items, not {self.f!r}")
         named = ((items.where(at), item) for items in collections for at, item in enumerate(items))
-        return _FunctionBatch(np.fromiter(named, object), self.f, threading.Lock())
+        return _FunctionBatch(np.fromiter(named, object), self.f, _Lock.named(uuid.uuid4().hex))
+
+
+class _Lock:
+    """A lock that can be sent to a worker: its copies in one process are one lock again."""
+
+    _known: ClassVar[WeakValueDictionary[str, "_Lock"]] = WeakValueDictionary()
+
+    def __init__(self, name: str) -> None:
+        self.name, self.lock = name, threading.Lock()
+
+    @classmethod
+    def named(cls, name: str) -> "_Lock":
+        return cls._known.setdefault(name, cls(name))
+
+    def __reduce__(self) -> tuple[Any, tuple[str]]:
+        return _Lock.named, (self.name,)
 
 
 @dataclass(frozen=True)
 class _FunctionBatch(Batch):
     named_items: Any
     function: Callable[[Any, Any], float]
-    lock: Any
+    turn: _Lock
 
     def __len__(self) -> int:
         return len(self.named_items)
@@ -55,14 +73,14 @@ class _FunctionBatch(Batch):
 
     def block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
         values = np.zeros((len(self), len(columns)))
-        with self.lock:
+        with self.turn.lock:
             for row, x in enumerate(self.named_items):
                 others = columns.named_items[: row + 1 if triangle else None]
                 values[row, : len(others)] = [self._call(x, z, stop) for z in others]
         return Values.plain(values)
 
     def diagonal(self, stop: bytearray) -> Values:
-        with self.lock:
+        with self.turn.lock:
             return Values.plain(np.array([self._call(x, x, stop) for x in self.named_items]))
 
     def _call(self, x: tuple[str, Any], z: tuple[str, Any], stop: bytearray) -> float:

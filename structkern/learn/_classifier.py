@@ -32,6 +32,8 @@ class KernelSVC(ClassifierMixin, SupportVectorMachine):
         The largest violation of the optimality conditions that is accepted.
     max_iter : int or None
         The cap on steps per pair of classes. None is 10 million, or 100 per item if that is more.
+    cache_size : float or None
+        In MB. A Gram matrix that is larger is never held whole. None is ¾ of the free memory.
     n_jobs, progress
         As when calling a kernel.
 
@@ -57,6 +59,7 @@ class KernelSVC(ClassifierMixin, SupportVectorMachine):
         class_weight: Mapping[Any, float] | str | None = None,
         tol: float = 1e-3,
         max_iter: int | None = None,
+        cache_size: float | None = None,
         n_jobs: int | None = None,
         progress: bool | None = None,
     ) -> None:
@@ -65,6 +68,7 @@ class KernelSVC(ClassifierMixin, SupportVectorMachine):
         self.class_weight = class_weight
         self.tol = tol
         self.max_iter = max_iter
+        self.cache_size = cache_size
         self.n_jobs = n_jobs
         self.progress = progress
 
@@ -139,9 +143,14 @@ class KernelSVC(ClassifierMixin, SupportVectorMachine):
         members = [np.flatnonzero((codes == code) & (weights > 0)) for code in self._codes()]
         # With many classes, each one's own square serves many pairs, so it is gathered once.
         squares = None
-        if len(members) > 4 and sum(len(own) ** 2 for own in members) < gram.size / 8:
-            squares = [gram[np.ix_(own, own)] for own in members]
-        diagonal, problems = gram.diagonal().copy(), []
+        entries = sum(len(own) ** 2 for own in members)
+        if (
+            len(members) > 4
+            and isinstance(gram, np.ndarray)
+            and entries < min(gram.size / 8, 2**27)
+        ):
+            squares = [gram[np.ix_(own, own)].astype(np.float64, copy=False) for own in members]
+        diagonal, problems = gram.diagonal().astype(np.float64), []
         for first, second in combinations(self._codes(), 2):
             index = np.concatenate([members[first], members[second]])
             corners = (squares[first], squares[second]) if squares else None

@@ -7,7 +7,8 @@ works on short rows. Convergence is judged on all of them, always.
 import math
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,7 +34,7 @@ class Ending(Enum):
 class Problem:
     """Over the items ``index`` of ``gram``. For ``corners``, see ``Rows``."""
 
-    gram: Floats
+    gram: Any  # an array, or an OnDemandGram
     index: Indices
     diagonal: Floats
     targets: Floats
@@ -41,6 +42,7 @@ class Problem:
     upper: Floats
     epsilon: float = 0.0
     corners: tuple[Floats, Floats] | None = None
+    cache_bytes: int = _CACHE_BYTES  # for gathered rows
 
     @property
     def cost(self) -> float:
@@ -80,19 +82,11 @@ class Solution:
     ending: Ending
 
 
-def solve(problem: Problem, tolerance: float, most_steps: int | None, stop: bytearray) -> Solution:
-    with np.errstate(over="ignore", invalid="ignore"):  # reported as OUT_OF_PRECISION
-        solver = _Solver(problem, stop)
-        ending = solver.run(tolerance, most_steps or max(10_000_000, 100 * len(problem.index)))
-    survey = solver.survey._replace(bias=solver.survey.bias + solver.centre)
-    return Solution(solver.coefficients, survey, solver.steps, ending)
-
-
-class _Solver:
+class Solver:
     def __init__(self, problem: Problem, stop: bytearray) -> None:
         self.problem, self.stop = problem, stop
         self.native = _native.solver
-        self.rows = self.native.Rows(problem.gram, problem.index, _CACHE_BYTES, problem.corners)
+        self.may_stretch = True
         self.coefficients = np.zeros(len(problem.index))
         # The bias absorbs a constant, and large targets would round the residuals coarsely.
         lowest, highest = float(problem.targets.min()), float(problem.targets.max())
@@ -102,7 +96,29 @@ class _Solver:
         self.steps = 0
         self._take_survey()
 
+    @cached_property
+    def rows(self) -> "_native.solver.Rows":
+        problem = self.problem
+        return self.native.Rows(problem.gram, problem.index, problem.cache_bytes, problem.corners)
+
+    def solve(self, tolerance: float, most_steps: int | None) -> Solution:
+        ending = self.run(tolerance, most_steps or max(10_000_000, 100 * len(self.coefficients)))
+        survey = self.survey._replace(bias=self.survey.bias + self.centre)
+        return Solution(self.coefficients, survey, self.steps, ending)
+
+    def resume(
+        self, coefficients: Floats, residuals: Floats, most_noise: float, whole: bool
+    ) -> None:
+        """Start elsewhere than at 0. Part of a problem cannot be stretched: its sum is not 0."""
+        self.targets, self.most_noise, self.may_stretch = self.problem.targets, most_noise, whole
+        self.coefficients, self.residuals = coefficients.copy(), residuals.copy()
+        self._take_survey()
+
     def run(self, tolerance: float, most_steps: int) -> Ending:
+        with np.errstate(over="ignore", invalid="ignore"):  # reported as OUT_OF_PRECISION
+            return self._run(tolerance, most_steps)
+
+    def _run(self, tolerance: float, most_steps: int) -> Ending:
         size = len(self.coefficients)
         while self.survey.violation > tolerance:
             steps_left, previous = most_steps - self.steps, self.survey.objective
@@ -124,12 +140,15 @@ class _Solver:
         given = problem.diagonal, problem.lower, problem.upper, problem.epsilon, self.targets
         self.survey = Survey(*self.native.survey(*given, self.coefficients, self.residuals))
 
-    def _active(self) -> Indices:
-        """The coefficients that are part of some violating pair. Only they can move next."""
+    def _gains_and_costs(self) -> Floats:
         problem = self.problem
-        gains, costs = self.residuals + self.native.offsets(
+        return self.residuals + self.native.offsets(
             self.coefficients, problem.lower, problem.upper, problem.epsilon
         )
+
+    def _active(self) -> Indices:
+        """The coefficients that are part of some violating pair. Only they can move next."""
+        gains, costs = self._gains_and_costs()
         return np.flatnonzero(
             (gains >= self.survey.lowest_cost) | (costs <= self.survey.highest_gain)
         )
@@ -140,7 +159,9 @@ class _Solver:
         )
 
     def _optimise_part(self, active: Indices, tolerance: float, most_steps: int) -> bool:
-        rows = self.native.Rows(self.problem.gram, self.problem.index[active], _CACHE_BYTES)
+        rows = self.native.Rows(
+            self.problem.gram, self.problem.index[active], self.problem.cache_bytes
+        )
         coefficients, residuals = self.coefficients[active], self.residuals[active]
         sound = self._optimise(rows, active, coefficients, residuals, tolerance, most_steps)
         changes = coefficients - self.coefficients[active]
@@ -181,13 +202,7 @@ class _Solver:
         Where the classes overlap and the bounds are far away, single steps grow the coefficients
         linearly. This grows them geometrically, so a hopeless hard margin is soon found out.
         """
-        reward, squared_norm = self.survey.reward, self.survey.squared_norm
-        if reward <= 2 * squared_norm or reward <= 0:
-            return True
-        b = self.coefficients
-        fullest = (b / np.where(b > 0, self.problem.upper, self.problem.lower))[b != 0].max()
-        best = reward / squared_norm if squared_norm > 0 else math.inf
-        factor = min(best, 0.5 / fullest if fullest else math.inf)
+        factor = self._stretch_factor()
         if factor == math.inf:
             return False
         if factor > 1:
@@ -196,6 +211,15 @@ class _Solver:
             self.residuals += (factor - 1) * (self.residuals - self.targets)
             self._take_survey()
         return True
+
+    def _stretch_factor(self) -> float:
+        reward, squared_norm = self.survey.reward, self.survey.squared_norm
+        if reward <= 2 * squared_norm or reward <= 0 or not self.may_stretch:
+            return 1.0
+        b = self.coefficients
+        fullest = (b / np.where(b > 0, self.problem.upper, self.problem.lower))[b != 0].max()
+        best = reward / squared_norm if squared_norm > 0 else math.inf
+        return min(best, 0.5 / fullest if fullest else math.inf)
 
     def _is_drowned(self, previous_objective: float) -> bool:
         """Whether rounding error in the residuals has become as large as what they measure."""

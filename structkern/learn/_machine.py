@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 from .._checks import is_named
 from .._typing import Floats, Indices
 from ..gram._memory import require_room
+from ..gram._on_demand import BatchGram, FunctionGram, OnDemandGram
 from ..gram._workers import Workers
 from ..items._collection import Items
 from ..kernels._base import Kernel
@@ -19,6 +20,7 @@ from ._training_gram import require_symmetric
 KernelLike = Kernel | Callable[[Any, Any], Any] | str
 
 _AS_VECTORS: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64}
+_ADVICE = "use an SVM with a smaller cache_size, NystroemFeatures, or a kernel's out="
 
 
 class KernelMachine(BaseEstimator):
@@ -39,11 +41,16 @@ class KernelMachine(BaseEstimator):
         """Start a fit: ``X``, checked as far as is quick. A precomputed matrix is a table."""
         forget_fit(self)
         if is_named(self.kernel, "precomputed"):
-            gram = validate_data(self, X, dtype=np.float64, ensure_all_finite=False)
+            if isinstance(X, OnDemandGram):
+                return Items(X)
+            gram = validate_data(self, X, dtype=[np.float64, np.float32], ensure_all_finite=False)
             if gram.shape[0] != gram.shape[1]:
                 check_array(gram)  # scikit-learn expects the complaint about NaN first
                 raise ValueError(f"a precomputed Gram matrix must be square, not {gram.shape}")
-            return Items(np.ascontiguousarray(gram.T if gram.flags.f_contiguous else gram))
+            # It may be a memmap, so it is copied only if neither rows nor columns are contiguous.
+            gram = gram if gram.strides[1] == gram.itemsize else gram.T
+            usable = gram.strides[1] == gram.itemsize and gram.flags.aligned
+            return Items(gram if usable else np.array(gram, order="C"))
         automatic = is_named(self.kernel, "auto")
         if not automatic and (not callable(self.kernel) or isinstance(self.kernel, type)):
             raise ValueError(
@@ -70,16 +77,38 @@ class KernelMachine(BaseEstimator):
             kernel = kernel._calibrated(items, self._workers())
         self.kernel_ = kernel
 
-    def _training_gram(self, items: Items) -> Floats:
-        """Set ``kernel_``, and compute its matrix."""
-        if not is_named(self.kernel, "precomputed"):
-            require_room(len(items), len(items), np.float64)
+    def _cache_bytes(self, count: int) -> float | None:
+        """The memory for a matrix of this many items, if that is too little to hold it."""
+        return None
+
+    def _training_gram(self, items: Items) -> Any:
+        """Set ``kernel_``, and give its matrix: an array, or an `OnDemandGram`."""
+        cache = None if is_named(self.kernel, "precomputed") else self._cache_bytes(len(items))
+        if cache is None and not is_named(self.kernel, "precomputed"):
+            require_room(len(items), len(items), np.float64, _ADVICE)
         self._fit_kernel(items)
+        if cache is not None:
+            return self._on_demand(items, cache)
         if isinstance(self.kernel_, Kernel):
             return self.kernel_._gram(items, None, self._workers())
         gram = self._call_function(items, items) if callable(self.kernel_) else items.data
         require_symmetric(gram, self._workers())
         return gram
+
+    def _on_demand(self, items: Items, cache_bytes: float) -> OnDemandGram:
+        workers = self._workers()
+        require_room(int(cache_bytes / 8) // len(items), len(items), np.float64, _ADVICE)
+        if isinstance(self.kernel_, Kernel):
+            return BatchGram(
+                self.kernel_._batch([items], workers), cache_bytes, workers, items.where
+            )
+
+        def block(rows: Indices, columns: Indices) -> Floats:
+            return self._call_function(items.take(rows), items.take(columns))
+
+        sample = np.arange(0, len(items), len(items) // 100 + 1)
+        require_symmetric(block(sample, sample), workers)
+        return FunctionGram(block, len(items), cache_bytes, workers)
 
     def _keep(self, items: Items, positions: Indices) -> Any:
         """What prediction needs of the training items at these positions."""
@@ -90,6 +119,8 @@ class KernelMachine(BaseEstimator):
     def _new_items(self, X: Any) -> Items:
         check_is_fitted(self)
         if is_named(self.kernel_, "precomputed"):
+            if isinstance(X, OnDemandGram):
+                return Items(X)
             return Items(validate_data(self, X, dtype="numeric", reset=False))
         items = Items.of(X)
         if hasattr(self, "n_features_in_") and not items.is_table and are_vectors(items):

@@ -31,6 +31,7 @@ class KernelSVR(RegressorMixin, SupportVectorMachine):
         epsilon: float = 0.1,
         tol: float = 1e-3,
         max_iter: int | None = None,
+        cache_size: float | None = None,
         n_jobs: int | None = None,
         progress: bool | None = None,
     ) -> None:
@@ -39,6 +40,7 @@ class KernelSVR(RegressorMixin, SupportVectorMachine):
         self.epsilon = epsilon
         self.tol = tol
         self.max_iter = max_iter
+        self.cache_size = cache_size
         self.n_jobs = n_jobs
         self.progress = progress
 
@@ -60,11 +62,8 @@ class KernelSVR(RegressorMixin, SupportVectorMachine):
     def _pose(self, gram: Floats, targets: NDArray[Any], weights: Floats) -> list[Problem]:
         index = np.flatnonzero(weights)
         bounds = self.C * weights[index]
-        return [
-            Problem(
-                gram, index, gram.diagonal()[index], targets[index], -bounds, bounds, self.epsilon
-            )
-        ]
+        diagonal = gram.diagonal()[index].astype(np.float64)
+        return [Problem(gram, index, diagonal, targets[index], -bounds, bounds, self.epsilon)]
 
     def _collect(
         self, targets: NDArray[Any], problems: Sequence[Problem], solutions: Sequence[Solution]

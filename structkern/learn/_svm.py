@@ -13,13 +13,17 @@ from sklearn.utils.validation import check_is_fitted
 from .. import _checks
 from .._errors import GramWarning, KernelOverflowError, NotSeparableError
 from .._typing import Floats
+from ..gram._memory import available_bytes
+from ..gram._on_demand import OnDemandGram
 from ..items._collection import Items
 from ..kernels._vectors import LinearKernel
-from ._dual import Ending, Problem, Solution, solve
+from ._dual import Ending, Problem, Solution, Solver
 from ._machine import KernelMachine
 from ._training_gram import why_unlearnable
+from ._working_set import WorkingSetSolver
 
 _VALUES_PER_CHUNK = 2**24
+_SHARE_OF_MEMORY = 0.75  # of what is free
 
 
 class SupportVectorMachine(KernelMachine):
@@ -31,6 +35,7 @@ class SupportVectorMachine(KernelMachine):
     C: float
     tol: float
     max_iter: int | None
+    cache_size: float | None
     support_: Any
     support_vectors_: Any
 
@@ -101,10 +106,21 @@ class SupportVectorMachine(KernelMachine):
         _checks.real("tol", self.tol, above=0)
         if self.max_iter is not None:
             _checks.positive_integer("max_iter", self.max_iter)
+        if self.cache_size is not None:
+            _checks.real("cache_size", self.cache_size, above=0, allow_infinity=True)
+
+    def _cache_bytes(self, count: int) -> float | None:
+        if self.cache_size is not None:
+            budget = self.cache_size * 1e6
+        else:
+            budget = _SHARE_OF_MEMORY * available_bytes() if count > 2000 else np.inf
+        return budget if 8 * count**2 > budget else None
 
     def _solve(self, problems: Sequence[Problem]) -> list[Solution]:
+        if isinstance(problems[0].gram, OnDemandGram):  # each takes the cache and every thread
+            return [WorkingSetSolver(each).solve(self.tol, self.max_iter) for each in problems]
         return self._workers().map(
-            lambda problem, stop: solve(problem, self.tol, self.max_iter, stop),
+            lambda problem, stop: Solver(problem, stop).solve(self.tol, self.max_iter),
             problems,
             [problem.cost for problem in problems],
             "Solving",

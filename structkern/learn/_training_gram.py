@@ -15,7 +15,8 @@ _WIDEST_SPAN = 1e12
 def require_symmetric(gram: Floats, workers: Workers) -> None:
     """Refuse a square matrix that is not finite and symmetric."""
     bands = [(first, min(first + _BAND, len(gram))) for first in range(0, len(gram), _BAND)]
-    asymmetry = _native.tile.asymmetry
+    usual = gram.dtype == np.float64 and gram.flags.c_contiguous
+    asymmetry = _native.tile.asymmetry if usual else _asymmetry
     gap, largest = np.max(
         workers.map(
             lambda band, stop: asymmetry(gram, *band),
@@ -25,17 +26,31 @@ def require_symmetric(gram: Floats, workers: Workers) -> None:
         ),
         axis=0,
     )
-    if not gap < np.inf and not np.isfinite(gram).all():
-        row, column = np.unravel_index(np.argmin(np.isfinite(gram)), gram.shape)
-        raise ValueError(
-            f"the Gram matrix must be finite, without NaN or infinity, "
-            f"but entry [{row}, {column}] is {gram[row, column]}"
-        )
+    for row in range(0 if gap < np.inf else len(gram)):
+        for column in np.flatnonzero(~np.isfinite(gram[row]))[:1]:
+            raise ValueError(
+                f"the Gram matrix must be finite, without NaN or infinity, but entry "
+                f"[{row}, {column}] is {gram[row, column]}; if it came from out=, did that finish?"
+            )
     if gap > SYMMETRY_TOLERANCE * largest:
         raise ValueError(
             f"the Gram matrix must be symmetric, but it differs from its transpose by {gap:.3g}, "
             f"and its largest entry is {largest:.3g}"
         )
+
+
+def _asymmetry(matrix: Floats, first: int, end: int) -> tuple[float, float]:
+    """As in ``tile.pyx``, for any layout."""
+    extremes = []
+    with np.errstate(invalid="ignore", over="ignore"):
+        for left in range(0, end, _BAND):
+            square, image = (
+                matrix[first:end, left : left + _BAND],
+                matrix[left : left + _BAND, first:end],
+            )
+            extremes.append((abs(square - image.T).max(), abs(square).max()))
+    gap, largest = np.max(extremes, axis=0)
+    return gap, largest
 
 
 def why_unlearnable(gram: Floats) -> str | None:
@@ -44,7 +59,7 @@ def why_unlearnable(gram: Floats) -> str | None:
         return "every item scores 0 with itself; are they all shorter than the kernel's window?"
     if len(positive) < 2:
         return None
-    roots = np.sqrt(gram.diagonal()[positive])
+    roots = np.sqrt(gram.diagonal()[positive], dtype=np.float64)
     if roots.max() > np.sqrt(_WIDEST_SPAN) * np.quantile(roots, 0.25, method="lower"):
         return (
             f"the self-values run from {roots.min() ** 2:.1e} to {roots.max() ** 2:.1e}, too many "

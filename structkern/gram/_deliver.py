@@ -1,0 +1,78 @@
+"""A matrix that goes to ``out=``, or is computed by ``executor=``."""
+
+import os
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from .._extras import optional
+from ._assemble import Job, NamePair
+from ._executors import compute_tile, run_tiles
+from ._memory import require_room
+from ._outputs import Output, array_output, npy_output
+from ._tiles import grid_side, plan_grid
+from ._workers import Workers
+from ._zarr import zarr_output
+
+
+def checked_dtype(out: Any, shape: tuple[int, int], dtype: DTypeLike) -> np.dtype[Any]:
+    """Refuse an unusable ``out`` before any work. An array's own dtype replaces the default."""
+    wanted = np.dtype(dtype)
+    if isinstance(out, np.ndarray):
+        if out.shape != shape or not out.flags.writeable:
+            raise ValueError(f"out must be writable and of shape {shape}; its shape is {out.shape}")
+        if wanted not in (np.float64, out.dtype):
+            raise ValueError(f"out holds {out.dtype}, but dtype is {wanted}")
+        wanted = out.dtype
+    if wanted not in (np.float64, np.float32):
+        raise ValueError(f"dtype must be float64 or float32, not {wanted}")
+    if out is None:
+        require_room(*shape, wanted)
+    elif not isinstance(out, np.ndarray | str | os.PathLike):
+        raise TypeError(f"out must be an array, a memmap or a path, not {type(out).__name__}")
+    elif not isinstance(out, np.ndarray) and _suffix(out) != ".npy":
+        if _suffix(out) != ".zarr":
+            raise ValueError(f"a path for out must end in .npy or .zarr, unlike {os.fspath(out)}")
+        optional("zarr", "cluster")
+    return wanted
+
+
+def deliver(
+    job: Job,
+    out: Any,
+    executor: Any,
+    workers: Workers,
+    name_pair: NamePair,
+    fingerprint: Callable[[], dict[str, str]],
+) -> Any:
+    with _opened(out, job, fingerprint) as output, job.naming_faults(name_pair):
+        sizes = job.sizes()
+        grid = plan_grid(*sizes, output.side or grid_side(*sizes))
+        tiles = [tile for tile in grid if not output.has(tile)]
+        if executor is not None and tiles:
+            run_tiles(executor, job, tiles, output, workers.progress)
+        else:
+            workers.map(
+                lambda tile, stop: compute_tile(job.part(tile), tile, output, stop),
+                tiles,
+                [tile.cost for tile in tiles],
+                "Gram matrix",
+            )
+    return output.result()
+
+
+def _opened(
+    out: Any, job: Job, fingerprint: Callable[[], dict[str, str]]
+) -> AbstractContextManager[Output]:
+    if out is None or isinstance(out, np.ndarray):
+        return array_output(np.empty(job.shape, job.dtype) if out is None else out, job)
+    if _suffix(out) == ".npy":
+        return npy_output(os.fspath(out), job)
+    return zarr_output(os.fspath(out), job, fingerprint())
+
+
+def _suffix(path: str | os.PathLike[str]) -> str:
+    return os.path.splitext(os.fspath(path).rstrip("/"))[1].lower()

@@ -1,0 +1,124 @@
+"""Tiles on a user's executor or Dask client, which does the scheduling."""
+
+from collections import deque
+from collections.abc import Sequence
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, wait
+from typing import Any
+
+from numpy.typing import NDArray
+
+from ..items._collection import is_foreign
+from ._assemble import Job
+from ._outputs import Output
+from ._progress import Progress
+from ._tiles import Tile
+
+_TILES_PER_WORKER = 3  # submitted at a time, so that neither tasks nor results pile up
+_MOST_LOSSES = 3  # of the scattered items, without a tile finishing in between
+
+
+def check_executor(executor: object) -> None:
+    if not (isinstance(executor, Executor) or _is_dask(executor)):
+        raise TypeError(
+            f"executor must be a Dask Client or a concurrent.futures.Executor, not {executor!r}"
+        )
+
+
+def run_tiles(
+    executor: Any, job: Job, tiles: Sequence[Tile], output: Output, progress: bool | None
+) -> None:
+    sender = (_DaskSender if _is_dask(executor) else _Sender)(executor, job, output)
+    waiting = deque(sorted(tiles, key=lambda tile: -tile.cost))
+    running: dict[Future[Any], Tile] = {}
+    total, done = sum(tile.cost for tile in tiles), 0.0
+    with Progress("Gram matrix", progress) as bar:
+        try:
+            while waiting or running:
+                for _ in range(min(len(waiting), sender.room() - len(running))):
+                    running[sender.submit(waiting[0])] = waiting[0]
+                    waiting.popleft()
+                for future in wait(running, 0.1, FIRST_COMPLETED).done:
+                    tile = running.pop(future)
+                    try:
+                        block = future.result()
+                    except CancelledError:
+                        sender.recover()
+                        waiting.appendleft(tile)
+                        continue
+                    if block is not None:
+                        output.write(tile, block)
+                    done, sender.losses = done + tile.cost, 0
+                bar.update(done / total)
+        finally:
+            sender.stop[0] = 1
+            for future in running:
+                future.cancel()
+
+
+def compute_tile(
+    part: Job, tile: Tile, output: Output | None, stop: bytearray
+) -> NDArray[Any] | None:
+    """Returns the block, or writes it. A tile is asked for again if its worker dies."""
+    if output is None:
+        return part.computed(stop)
+    if not output.has(tile):
+        block = part.computed(stop)
+        if not stop[0]:
+            output.write(tile, block)
+    return None
+
+
+def _compute_scattered(job: Job, tile: Tile, output: Output | None) -> NDArray[Any] | None:
+    return compute_tile(job.part(tile), tile, output, bytearray(1))
+
+
+class _Sender:
+    """Each task carries its tile's own items."""
+
+    def __init__(self, executor: Any, job: Job, output: Output) -> None:
+        self.executor, self.job = executor, job
+        self.output = output if output.is_shared else None
+        self.stop = bytearray(1)  # reaches threads, but not other processes
+        self.losses = 0
+
+    def room(self) -> int:
+        return _TILES_PER_WORKER * getattr(self.executor, "_max_workers", 32)
+
+    def submit(self, tile: Tile) -> Future[Any]:
+        return self.executor.submit(compute_tile, self.job.part(tile), tile, self.output, self.stop)
+
+    def recover(self) -> None:
+        raise RuntimeError("the executor cancelled a tile")
+
+
+class _DaskSender(_Sender):
+    """The items go to the workers once, and again only if every copy dies."""
+
+    def __init__(self, client: Any, job: Job, output: Output) -> None:
+        super().__init__(client.get_executor(pure=False), job, output)
+        self.client, self.scattered = client, None
+        self.threads, self.submitted = 0, 0
+
+    def room(self) -> int:
+        if self.submitted >= 4 * self.threads:  # a cluster may grow
+            self.threads, self.submitted = max(1, sum(self.client.nthreads().values())), 0
+        return _TILES_PER_WORKER * self.threads
+
+    def submit(self, tile: Tile) -> Future[Any]:
+        if getattr(self.scattered, "status", None) != "finished":
+            self._scatter()
+        self.submitted += 1
+        return self.executor.submit(_compute_scattered, self.scattered, tile, self.output)
+
+    def recover(self) -> None:
+        self.losses += 1
+        if self.client.status != "running" or self.losses > _MOST_LOSSES * self.room():
+            raise ConnectionError("the Dask cluster is gone, or its workers keep dying")
+
+    def _scatter(self) -> None:
+        self.client.wait_for_workers(1)
+        [self.scattered] = self.client.scatter([self.job], broadcast=True, hash=False)
+
+
+def _is_dask(executor: object) -> bool:
+    return is_foreign(executor, "distributed", "Client")

@@ -1,0 +1,85 @@
+"""Digests of a kernel and of items, the same in every process, so that a run can resume.
+
+They are stored in Zarr outputs: a change here makes unfinished ones refuse to resume.
+"""
+
+import hashlib
+import pickle
+from collections.abc import Mapping, Sequence, Set
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ..gram._assemble import Job
+from ..items._collection import Items, Record, is_text, is_tree_object
+from ..items._encode import flatten_tree
+
+_PROBED = 4  # items
+
+
+def fingerprint(kernel: Any, sides: Sequence[Items], job: Job) -> dict[str, str]:
+    described = [kernel]
+    if any(callable(part) and not _is_kernel(part) for part in kernel.get_params().values()):
+        described.append(_probe(job))
+    items = hashlib.sha256()
+    for side in sides:
+        items.update(b"side")
+        for item in side:
+            items.update(_digest(item))
+    return {"kernel": _digest(described).hex(), "items": items.hexdigest()}
+
+
+def _probe(job: Job) -> list[str]:
+    """A function's name says little of what it computes, so some of its values stand in."""
+    sides = [job.rows, job.rows if job.columns is None else job.columns]
+    if not all(map(len, sides)):
+        return []
+    rows, columns = (side[np.linspace(0, len(side) - 1, _PROBED).astype(np.intp)] for side in sides)
+    return [f"{value:.8g}" for value in rows.block(columns, False, bytearray(1)).floats().flat]
+
+
+def _digest(value: Any) -> bytes:
+    tag, content = _described(value)
+    if not isinstance(content, bytes):
+        content = b"".join(map(_digest, content))
+    return hashlib.sha256(tag.encode() + b":" + content).digest()
+
+
+def _described(value: Any) -> tuple[str, Any]:
+    """A name for the type, and bytes or parts."""
+    if is_text(value):
+        return "text", str(getattr(value, "seq", value)).encode("utf-8", "surrogatepass")
+    if isinstance(value, bytes | bytearray):
+        return "bytes", bytes(value)
+    if is_tree_object(value):
+        return "tree", ascii(flatten_tree(value)).encode()
+    if isinstance(value, Real | np.bool_):
+        whole = isinstance(value, int | np.integer) or float(value).is_integer()
+        return "number", repr(int(value) if whole else float(value)).encode()  # type: ignore[arg-type]
+    if isinstance(value, Record):
+        return "record", [list(value.columns), list(value)]
+    if isinstance(value, list | tuple):
+        return "list", value
+    if isinstance(value, np.ndarray):
+        numeric = value.dtype.kind in "biuf"
+        return ("vector", value.astype("<f8").tobytes()) if numeric else ("list", value.tolist())
+    if sparse.issparse(value):
+        entries = value.tocoo()
+        return "sparse", [entries.shape, entries.col, entries.data]
+    if isinstance(value, Set):  # whose order differs from process to process
+        return "set", b"".join(sorted(map(_digest, value)))
+    if isinstance(value, Mapping):
+        return "mapping", b"".join(sorted(map(_digest, value.items())))
+    if _is_kernel(value):
+        return type(value).__name__, [value.get_params(deep=False)]
+    if callable(value):
+        return "function", [getattr(value, "__qualname__", type(value).__qualname__)]
+    if hasattr(value, "__dict__"):
+        return type(value).__qualname__, [vars(value)]
+    return "object", pickle.dumps(value, 4)
+
+
+def _is_kernel(value: object) -> bool:
+    return hasattr(value, "_batch")
