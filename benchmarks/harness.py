@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
 
+import numpy as np
+
 DATA = Path(os.environ.get("STRUCTKERN_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
 
@@ -47,6 +49,15 @@ def table(*names):
     lines = [line for name in names for line in (DATA / name).read_text("utf-8").split("\n")]
     labels, items = zip(*(line.split("\t", 1) for line in lines if line), strict=True)
     return list(labels), list(items)
+
+
+def generated_dna(count, seed=0):
+    """Strings of 100 nt. Every other one has a motif in its middle, 30% of it left to chance."""
+    rng, labels = np.random.default_rng(seed), np.arange(count) % 2
+    letters = rng.choice(np.frombuffer(b"ACGT", np.uint8), (count, 100))
+    planted = (rng.random((count, 10)) < 0.7) & (labels[:, None] == 1)
+    letters[:, 45:55] = np.where(planted, np.frombuffer(b"TGACTCAGCA", np.uint8), letters[:, 45:55])
+    return [row.tobytes().decode() for row in letters], labels
 
 
 def genome(name):

@@ -49,6 +49,8 @@ def evaluate(data: tuple[str, ...], test: tuple[str, ...], as_json: bool, **flag
         options = Options(**{name: flags[name] for name in _READING})
         options = like_training(options, how_read(task.data, options))
         held_out = read_data(test, options, flags["label_file"], task.data._labelled_by_name)
+        if flags["label_file"] and held_out._numbered and task.data._numbered:
+            raise ValueError("the items have no ids, so --label-file cannot tell --test from DATA")
         truth = targets_of(held_out, task.is_regression, options.decimal)
         evaluation = on_test_items(task, held_out, truth)
     else:

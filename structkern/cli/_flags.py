@@ -45,8 +45,8 @@ reading = _together(
     click.option(
         "--label",
         metavar="NAME|N",
-        help="Where the labels are: a column, 'header' for the FASTA header, or the key of a "
-        "CoNLL-U comment. Several files without labels are labelled by their names.",
+        help="Where the labels are: a column, 'header' for the FASTA header, the key of a CoNLL-U "
+        "comment, or 'filename', which is the default for several files without labels.",
     ),
 )
 

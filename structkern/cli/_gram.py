@@ -1,6 +1,7 @@
 """``structkern gram``."""
 
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
@@ -74,6 +75,8 @@ def gram(
     rows = columns
     if other is not None:
         options = like_training(options, how_read(columns, options))
+        if suffix != ".libsvm":
+            options, label_file = replace(options, label=None, needs_labels=False), None
         rows = read_data([data], options, label_file, by_name=False)
     kernel = _chosen(columns, kernels, regression, options.decimal, jobs)
     note(f"note: the kernel is --kernel {format_kernel(kernel)}")

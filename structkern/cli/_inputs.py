@@ -121,7 +121,7 @@ def like_training(options: Options, reading: dict[str, Any]) -> Options:
 
 def batches_for(model: Any, paths: Sequence[str], options: Options) -> Iterator[Dataset]:
     """New items, read as the model's training items were."""
-    reading = getattr(model, "reading_", None) or {"kind": _kind_of(model)}
+    reading = getattr(model, "reading_", None) or {"kind": _kind_of(model), "format": "lines"}
     if options.kind and KINDS[options.kind].family != KINDS[reading["kind"]].family:
         raise ValueError(f"the model takes items of kind {reading['kind']}, not {options.kind}")
     if options.encoding is None and reading.get("encoding"):

@@ -65,6 +65,8 @@ class Task:
             raise ValueError("--class-weight is for classes, so it cannot go with --regression")
         if epsilon is not None and not regression:
             raise ValueError("--epsilon needs --regression")
+        for C in Cs:
+            KernelSVR(C=C, epsilon=epsilon or 0, cache_size=cache_size)._check_parameters()
         data, kernels = read_for_kernels(paths, specs, Options(**reading), label_file)
         task = cls.of(data, kernels, regression, reading["decimal"], jobs)
         task.template.set_params(cache_size=cache_size)

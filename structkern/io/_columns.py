@@ -9,9 +9,9 @@ from statistics import fmean
 from ._numbers import is_number
 
 _HEADINGS = {
-    "label": "label class category target y outcome sentiment",
+    "label": "label class category target y outcome sentiment activity",
     "item": "item seq sequence string text message sentence word tree parse set element x dna rna "
-    "protein peptide",
+    "protein peptide tweet review question smiles",
     "id": "id name identifier accession index",
     "remark": "remark note comment description",
 }
@@ -26,12 +26,15 @@ _SHAPES = {
     "dna": re.compile(r"[ACGTUN-]{2,}|(?=.{10})[ACGTUNRYKMBVDHSW-]+", re.IGNORECASE),
     "protein": re.compile(r"[A-Z*-]{20,}", re.IGNORECASE),
 }
+_MISSING = {"na", "n/a", "#n/a", "nan", "null", "none", "?", "-"}
 _NAME = re.compile(r"[#_]? ?[^\W\d][\w.:()/%#-]*(?: [\w.:()/%#\[\]-]+){0,3}")
 
 
 def role_of(name: str) -> str:
     """What a heading says a column holds. Its last word decides: ``sequence_id``, ``DNA seq``."""
     words = re.findall("[a-z]+", name.lower())
+    if len(words) > 1 and len(words[-1]) == 1:  # acc_x
+        return ""
     return _ROLES.get(words[-1], "") if words and _NAME.fullmatch(name) else ""
 
 
@@ -41,7 +44,7 @@ def shape_of(cell: str) -> str:
     return next((shape for shape, pattern in _SHAPES.items() if pattern.fullmatch(cell)), "text")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Column:
     position: int
     name: str  # empty without a header
@@ -58,6 +61,7 @@ class Column:
     def shape(self) -> str:
         """That of most cells, so that a broken one is reported as such."""
         sample = self.cells[:: len(self.cells) // 100 + 1]
+        sample = [cell for cell in sample if cell.lower() not in _MISSING] or sample
         shape, count = Counter(map(shape_of, sample)).most_common(1)[0] if sample else ("text", 0)
         return shape if count >= 0.75 * len(sample) else "text"
 
@@ -72,6 +76,14 @@ class Column:
     @property
     def repeats(self) -> bool:
         return len(self.counts) <= len(self.cells) / 2
+
+    @property
+    def is_classes(self) -> bool:
+        return self.repeats and len(self.counts) <= 50 and self.length < 40
+
+    @property
+    def is_whole_numbers(self) -> bool:
+        return all(cell.lstrip("+-").isdecimal() for cell in self.counts)
 
     @cached_property
     def is_structured(self) -> bool:
@@ -98,9 +110,8 @@ def columns_of(rows: list[list[str]], width: int, names: list[str]) -> list[Colu
 
 def could_be_names(row: list[str], columns: list[Column]) -> bool:
     """Whether no cell looks like the data below it."""
-    numbered = len(row) > 3 and row[:2] in (["0", "1"], ["", "0"])  # as pandas names columns
     for cell, column in zip(row, columns, strict=False):
-        if not cell or (numbered and cell.isdecimal()):
+        if not cell:
             continue
         shape = shape_of(cell)
         alike = shape == column.shape != "text" or (shape in _SHAPES and len(cell) >= 4)
@@ -109,13 +120,27 @@ def could_be_names(row: list[str], columns: list[Column]) -> bool:
     return True
 
 
-def has_known_names(row: list[str]) -> bool:
-    """``x`` and ``y`` are common labels too, so they count only beside other headings."""
+def is_all_headings(row: list[str]) -> bool:
     cells = [cell for cell in row if cell]
-    known = [cell for cell in cells if role_of(cell) not in ("", "remark")]
-    return len(known) == len(cells) > 1 or any(
-        len(cell) > 1 and (len(cells) > 2 or all(map(_NAME.fullmatch, cells))) for cell in known
-    )
+    roles = {role_of(cell) if cell else "id" for cell in row}
+    return len(roles) > 1 and "" not in roles and max(map(len, cells)) > 1
+
+
+def has_known_names(row: list[str], columns: list[Column]) -> bool:
+    """Headings are ordinary words too, so one is not enough beside a phrase."""
+    pairs = list(zip(row, columns, strict=False))
+    if row == list(map(str, range(len(row)))):  # as pandas names columns
+        return len(row) > 3 or any(column.is_structured or column.length > 20 for column in columns)
+    for cell, column in pairs:
+        is_heading = cell.lower() in ("label", "class", "target") and cell not in column.counts
+        if is_heading and (column.repeats or column.shape == "number" or len(row) > 2):
+            return True
+    if not could_be_names(row, columns):
+        return False
+    roles = {role_of(cell) for cell in row if len(cell) > 1} - {"", "remark"}
+    if len(row) == 2 and len(columns[0].cells) < 10:  # too few to show that the label is unique
+        roles.discard("item")
+    return bool(roles) and (len(row) > 2 or not any(" " in cell for cell in row))
 
 
 def stands_out(row: list[str], columns: list[Column]) -> bool | None:

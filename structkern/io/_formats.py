@@ -34,7 +34,7 @@ _LINES_SEEN = 300
 
 _CONLLU_WORD = re.compile(r" *\d+(?:[-.]\d+)? *\t(?:[^\t]*\t){5} *(?:\d+|_) *\t *[A-Za-z_][^\t]*\t")
 _SEQUENCE = re.compile(r"[A-Za-z*.-]+|(?:[\d ]*+[A-Za-z*.-]{10}(?: |$))++[A-Za-z*.-]*")
-_TAB_BETWEEN = re.compile(r"[^\s,;] *+\t\s*+\S")  # a tab after a comma only lines up the columns
+_TAB_BETWEEN = re.compile(r"[^\s,] *+\t\s*+\S")  # a tab after a comma only lines up the columns
 _BRACKETED_SIGN = re.compile(r"\([^(),;\s]++(?:\s*+\(|\s++[^(),\s]++\))|\(, ,\)")
 _NEWICK_SIGN = re.compile(r",\s*+[^\s)]|\)[^()\s]*;")
 
@@ -62,7 +62,9 @@ def recognise(source: Source, options: Options) -> str:
     if source.workbook is not None:
         return "xlsx"
     raw = list(islice((line for line in source.head if line.strip(" \t\n,;")), _LINES_SEEN))
-    lines = [line.strip() for line in raw if not line.startswith("#")] or [""]
+    if not _most(line.startswith("#") and "\t" in line.strip() for line in raw):  # hashtags
+        raw = [line for line in raw if not line.startswith("#")]
+    lines = [line.strip() for line in raw] or [""]
     if _most(map(_CONLLU_WORD.match, lines)):
         return "conllu"
     by_name = _BY_SUFFIX.get(source.suffix)
@@ -70,15 +72,20 @@ def recognise(source: Source, options: Options) -> str:
         return "fastq"
     if _is_fasta(lines):
         return "fasta"
-    bare = [line for line in without_quoted(raw) if line and line[0] != "#"]
-    if bare and _most((_TAB_BETWEEN.search(line) for line in bare), of_ties=True):
+    bare = [line for line in without_quoted(raw) if line]
+    if (
+        by_name != "treebank"
+        and bare
+        and _most((_TAB_BETWEEN.search(line) for line in bare), of_ties=True)
+    ):
         return "tsv"
     if trees := _tree_format(raw):
         return trees
     if _most(re.search(r"[^\s,;] *\t", line) for line in bare) and not by_name:
         return "tsv"
-    if by_name is None and options.known_format == "lines":
-        return "lines" if not _has_heading(lines) else "csv"
+    predicting = options.known_format is not None and not options.needs_labels
+    if by_name is None and predicting and options.kind in ("text", "words", "set"):
+        return "csv" if _is_familiar_table(lines, options) else "lines"
     return "csv" if _is_delimited(source.head[:_LINES_SEEN], lines) else by_name or "lines"
 
 
@@ -100,7 +107,7 @@ def _is_fasta(lines: list[str]) -> bool:
     if not body:  # unless every row's label begins with ">"
         return first == 0 and not re.search("[\t,]", lines[0])
     if first == 0:
-        return not _most(re.search("[\t,;]", line) for line in body)
+        return _most(_SEQUENCE.fullmatch(line) or not re.search("[\t ,;]", line) for line in body)
     return _most(map(_SEQUENCE.fullmatch, body))
 
 
@@ -126,6 +133,15 @@ def _has_heading(lines: list[str]) -> bool:
     )
 
 
+def _is_familiar_table(lines: list[str], options: Options) -> bool:
+    """New text is cut at its commas only under a header, or beside the model's classes."""
+    names = (name for name in options.known_columns if not name.isdecimal())
+    known = {word.casefold() for word in (*(options.known_labels or ()), *names)}
+    rows = [re.split(r'"? *[,;] *"?', line.strip('"').casefold()) for line in lines]
+    familiar = [len(row) > 1 and not known.isdisjoint(row) for row in rows]
+    return _has_heading(lines) or familiar[0] or _most(iter(familiar))
+
+
 def _is_delimited(head: list[str], lines: list[str]) -> bool:
     """Prose has commas too, so a table must show more: a header, classes, or no prose."""
     separator = likely_separator(head, ";,|")
@@ -137,7 +153,9 @@ def _is_delimited(head: list[str], lines: list[str]) -> bool:
     rows = [row for row in rows if len(row) > 1]
     if len(rows) < min(0.9 * len(lines), len(lines) - 3) or not rows:
         return '"' in lines[0] + "".join(lines[1:2]) and _has_heading(lines)
-    if _has_heading(lines) or not _most(f"{separator} " in line for line in lines):
+    if _has_heading(lines) or _most(
+        re.match(rf'"?[\w.:|+-]*"?{re.escape(separator)}\S', line, re.ASCII) for line in lines
+    ):
         return True
     for end in 0, -1:
         cells = [row[end] for row in rows]

@@ -37,6 +37,7 @@ def joined_labels(
     names = [] if key(rows[0][1][id_at]) in wanted else rows[0][1]
     columns = [replace(c, name=names[c.position]) if names else c for c in table.columns]
     others = [column for column in columns if column.position != id_at and column.cells]
+    others = [column for column in others if column.name] or others  # not pandas' index
     if options.label is not None:
         others = [pick(source, columns, options.label, "--label")]
     others = [column for column in others if role_of(column.name) == "label"] or others

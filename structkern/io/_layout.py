@@ -28,13 +28,15 @@ def lay_out(source: Source, options: Options, columns: list[Column], rows: int) 
     item = None if options.column is None else pick(source, columns, options.column, "--column")
     if item is not None and item is label:
         raise source.error(None, "--label and --column name the same column")
-    items = [item] if item else _known_items(options, columns)
+    items = [item] if item else _known_items(source, options, columns)
     taken = {column.position for column in (label, *items) if column}
     free = [
         column
         for column in columns
         if column.position not in taken
-        and (len(column.cells) >= rows / 2 or column.role in ("label", "item"))
+        and (
+            len(column.cells) >= rows / 2 or column.role in ("label", "item") or _is_measure(column)
+        )
     ]
 
     def take(candidates: list[Column]) -> Column | None:
@@ -48,13 +50,7 @@ def lay_out(source: Source, options: Options, columns: list[Column], rows: int) 
         named_labels = [column for column in named_labels if column.name.lower() != "y"]
     if label is None and len(named_labels) == 1:
         label = take(named_labels)
-    named_ids = sorted(
-        (column for column in free if column.role == "id" and not column.repeats),
-        key=lambda column: "id" not in column.name.lower(),
-    )
-    id = take(named_ids) if items or len(free) > 1 else None
-    if id is None and len(free) > (not items):
-        id = take([column for column in free[:1] if column.counts_up])
+    id = take(_ids(options, free, has_items=bool(items), named=any(c.name for c in columns)))
 
     if not items and _holds_vectors(options, free):
         items = [column for column in free if column.shape == "number"]
@@ -63,11 +59,16 @@ def lay_out(source: Source, options: Options, columns: list[Column], rows: int) 
         items = [column for column in items if column is not label]
     elif not items:
         items = [_item(source, free, labelled=label is not None)]
-    free = [column for column in free if column is not label and column not in items]
+    taken = {column.position for column in (label, *items) if column}
+    free = [
+        column for column in free if column.position not in taken and 2 * len(column.cells) >= rows
+    ]
 
     if label is None:
         label = take(_labels(source, options, free))
     id = id or take([c for c in free if c.shape == "text" and _is_unique(c) and c.length <= 100])
+    if id is None and label is None and len(free) == 1 and options.known_labels is not None:
+        id = take([column for column in free if _is_unique(column) and column.is_whole_numbers])
     return Layout(items, label, id)
 
 
@@ -91,23 +92,65 @@ def listed(columns: list[Column]) -> str:
     return ", ".join(shown) + (" …" if len(columns) > 8 else "")
 
 
-def _known_items(options: Options, columns: list[Column]) -> list[Column]:
+def _known_items(source: Source, options: Options, columns: list[Column]) -> list[Column]:
     """The columns that the training items came from, if this table has them too."""
     known = [name.casefold() for name in options.known_columns]
     by_name = {column.name.casefold(): column for column in columns if column.name}
     if not by_name and len(columns) == options.known_width:
         by_name = {str(column.position + 1): column for column in columns}
-    return [by_name[name] for name in known] if set(known) <= set(by_name) else []
+    missing = [name for name in options.known_columns if name.casefold() not in by_name]
+    if missing and len(known) > len(missing) and not missing[0].isdecimal():
+        raise source.error(None, f"the model needs the column {missing[0]!r}, which is missing")
+    return [] if missing else [by_name[name] for name in known]
+
+
+def _ids(options: Options, free: list[Column], has_items: bool, named: bool) -> list[Column]:
+    """Columns that are plainly ids, the likeliest first. One must be left for the items."""
+    found = [
+        column
+        for column in free
+        if column.role == "id"
+        and (not column.repeats or column.name.lower() == "id")
+        and (column.shape != "number" or column.is_whole_numbers)
+    ]
+    found.sort(key=lambda column: "id" not in column.name.lower())
+    for first in free[:1]:
+        index = named and not first.name and first.position == 0 and _is_unique(first)
+        may_be_labels = (
+            options.needs_labels and len(first.cells) < 10 and len(free) + has_items == 2
+        )
+        if index or (first.counts_up and not may_be_labels):
+            found.append(first)
+    return [
+        column
+        for column in found
+        if has_items
+        or any(
+            other is not column
+            and (
+                not other.is_classes
+                or other.is_structured
+                or other.role == "item"
+                or other.shape == "number"
+            )
+            for other in free
+        )
+    ]
+
+
+def _is_measure(column: Column) -> bool:
+    """A feature with gaps must be reported, not passed over."""
+    return bool(column.name) and column.shape == "number"
 
 
 def _holds_vectors(options: Options, free: list[Column]) -> bool:
     numeric = sum(column.shape == "number" for column in free)
     if options.kind is not None:
         return options.kind == "vector" and numeric > 0
-    others = [column for column in free if column.shape != "number" and column.role != "remark"]
+    others = [column for column in free if column.shape != "number"]
     if any(column.role == "item" or column.is_structured for column in others):
         return False
-    return numeric > 1 and all(c.repeats or (c.length < 20 and numeric > 2) for c in others)
+    return numeric > 1 and all(c.is_classes or (c.length < 20 and numeric > 2) for c in others)
 
 
 def _numeric_label(source: Source, options: Options, numeric: list[Column]) -> Column | None:
@@ -116,9 +159,7 @@ def _numeric_label(source: Source, options: Options, numeric: list[Column]) -> C
     if len(numeric) < 2 or len(numeric) == width:
         return None
     ends = [
-        column
-        for column in (numeric[0], numeric[-1])
-        if column.repeats and all(cell.lstrip("+-").isdecimal() for cell in column.counts)
+        column for column in (numeric[0], numeric[-1]) if column.repeats and column.is_whole_numbers
     ]
     if len(ends) > 1:
         raise source.error(None, f"which column holds the labels, {listed(ends)}? Use --label")
@@ -128,12 +169,18 @@ def _numeric_label(source: Source, options: Options, numeric: list[Column]) -> C
 def _item(source: Source, free: list[Column], labelled: bool) -> Column:
     if not free:
         raise source.error(None, "the column of items is empty; name another with --column")
-    named = [column for column in free if column.role == "item"]
-    structured = [column for column in named or free if column.is_structured]
-    candidates = structured or named or free
-    if len(candidates) > 1:
-        candidates = [c for c in candidates if not c.repeats] or candidates
-        candidates = [c for c in candidates if c.shape != "number"] or candidates
+    candidates = [column for column in free if column.shape != "number"] or free
+    if any(
+        not c.is_classes and (c.length > 12 or c.role == "item" or len(free) == 2)
+        for c in candidates
+    ):
+        candidates = [column for column in candidates if not column.is_classes]
+    named = [column for column in candidates if column.role == "item"]
+    structured = [column for column in candidates if column.is_structured]
+    candidates = (
+        [column for column in structured if column in named] or structured or named or candidates
+    )
+    candidates = [column for column in candidates if not column.repeats] or candidates
     longest = max(column.length for column in candidates)
     if not (structured or named):
         candidates = [column for column in candidates if column.length > longest / 2]

@@ -1,6 +1,7 @@
 """From files to a `Dataset`."""
 
 import os
+import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -38,6 +39,7 @@ class Dataset:
     notes: list[str] = field(default_factory=list, compare=False)
     _sources: list[Source] = field(default_factory=list, compare=False)  # of each item
     _lines: list[int] = field(default_factory=list, compare=False)
+    _numbered: bool = field(default=False, compare=False)  # for want of ids
     _labelled_by_name: bool = field(default=False, compare=False)
 
     def __len__(self) -> int:
@@ -73,7 +75,8 @@ def read(
     format : "fasta", "fastq", "tsv", "csv", "xlsx", "lines", "treebank", "conllu" or "newick"
     label
         A table's column, by name or by number from 1; "header" for the FASTA or FASTQ header;
-        or the key of a CoNLL-U comment. Several files without labels are labelled by their names.
+        the key of a CoNLL-U comment; or "filename", which is the default for several files
+        without labels.
     label_file
         A table of ids and labels. ``label`` then picks one of its columns.
     column
@@ -95,7 +98,8 @@ def read_files(
     """With ``by_name``, files without labels are labelled by their names."""
     if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
         raise TypeError("read takes one path or more; for a list of them, write read(*paths)")
-    own = options if label_file is None else replace(options, label=None, needs_labels=False)
+    elsewhere = label_file is not None or options.label == "filename"
+    own = replace(options, label=None, needs_labels=False) if elsewhere else options
     files = []
     for path in paths:
         with opened(path, options.encoding) as source:
@@ -107,9 +111,9 @@ def read_files(
     data.notes = [_describe(found.source, len(found.lines), kind) for found in files]
     if label_file is not None:
         data.labels = joined_labels(label_file, options, data.ids, data._place)
-    else:
+    elif not elsewhere:
         data.labels = _labels(files)
-    if data.labels is None and by_name:
+    if data.labels is None and (by_name or elsewhere):
         data.labels = [source.stem for source in data._sources]
         data.notes.append("the labels are the file names")
         data._labelled_by_name = True
@@ -172,6 +176,12 @@ def _kind(files: list[_Found], given: str | None) -> str:
     source, as_text = files[0].source, isinstance(files[0].contents[0], str)
     if as_text and given not in (None, seen) and (given == "dna" or seen == "tree"):
         source.warn(None, f"the items look like {seen}, but are read as {given}")
+    if (given or seen) in ("dna", "protein"):
+        for found in files:
+            for line, content in zip(found.lines[:100], found.contents, strict=False):
+                if isinstance(content, str) and re.search(r"[\d\s]", content):
+                    found.source.warn(line, "this sequence holds digits or spaces, as symbols")
+                    break
     return given or seen
 
 
@@ -180,6 +190,7 @@ def _dataset(files: list[_Found], kind: str, several: bool, before: int = 0) -> 
     for source, lines, ids, _, contents in files:
         prefix = f"{Path(source.name).name}:" if several else ""
         data.ids += [id or f"{prefix}{number}" for number, id in enumerate(ids, before + 1)]
+        data._numbered |= not all(ids)
         data._sources += [source] * len(lines)
         data._lines += lines
         for line, content in zip(lines, contents, strict=True):
@@ -209,6 +220,11 @@ def _describe(source: Source, count: int | None, kind: str) -> str:
 def _labels(files: list[_Found]) -> list[str] | None:
     bare = [found.source for found in files if found.labels[0] is None]
     if not bare:
+        if len(files) > 1 and (column := files[0].source.guessed_labels):
+            files[0].source.warn(
+                None,
+                f"the labels are column {column}; if each file is a class, use --label filename",
+            )
         return [label or "" for found in files for label in found.labels]
     if len(bare) < len(files):
         labelled = next(found.source for found in files if found.source not in bare)

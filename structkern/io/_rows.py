@@ -39,13 +39,16 @@ def without_quoted(lines: list[str]) -> list[str]:
 def delimited_rows(source: Source, separator: str) -> Iterator[Row]:
     # Spreadsheets quote properly. With tabs, one stray quote shows that quotes are just text.
     quoting = separator != "\t" or _is_well_quoted("".join(source.head), "\t", cut_short=True)
+    multiline = separator != "\t" or (
+        quoting and not all(_is_well_quoted(line, "\t") for line in source.head if '"' in line)
+    )
     csv.field_size_limit(_LARGEST_CELL)
     lines = source.lines()
     for number, line in lines:
         if number == 1 and _SEPARATOR_LINE.fullmatch(line):
             continue
         if quoting and '"' in line:
-            cells = _quoted_cells(source, number, line, lines, separator)
+            cells = _quoted_cells(source, number, line, lines if multiline else iter(()), separator)
         else:
             cells = line.split(separator)
         cells = [cell.strip(" \t\n") for cell in cells]

@@ -93,5 +93,7 @@ def _entry(source: Source, options: Options, line: int, header: str, sequence: s
 def _label(header: str, key: str) -> str:
     if key.lower() == "header":
         return header.strip()
-    found = re.search(rf"(?<!\w){re.escape(key)}=([^\s;,|\]]+)", header, re.IGNORECASE)
-    return found[1] if found else ""
+    # A value may hold spaces if a bracket or the next key ends it, as at NCBI and UniProt.
+    value = r"([^=;|\[\]]+?(?=\]|\s+\w+=)|[^\s;,|\]]+)"
+    found = re.search(rf"(?<!\w){re.escape(key)}={value}", header, re.IGNORECASE)
+    return found[1].rstrip(" ,") if found else ""

@@ -21,7 +21,8 @@ _HEAD_LINES = 30  # however long they are
 _COMPRESSED = (".gz", ".bgz", ".bz2", ".xz", ".zst")
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _ENCODING_ADVICE = (
-    "name its encoding: --encoding cp1252 for Excel's CSV, --encoding utf-16 for its Unicode Text"
+    "name its encoding: --encoding cp1252 for Excel's CSV, --encoding utf-16 for its Unicode "
+    "Text, or --encoding utf-8"
 )
 
 
@@ -47,6 +48,7 @@ class Source:
         self.findings: list[str] = []
         self.item_columns: tuple[str, ...] = ()
         self.width = 0
+        self.guessed_labels = ""  # their column, if nothing but its looks says so
 
         with self._unpacking():
             if stream.peek(4)[:4] in _WORKBOOK_STARTS:  # type: ignore[attr-defined]

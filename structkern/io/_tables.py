@@ -9,7 +9,16 @@ from typing import Any
 import numpy as np
 
 from . import _numbers
-from ._columns import Column, columns_of, could_be_names, has_known_names, shape_of, stands_out
+from ._columns import (
+    Column,
+    columns_of,
+    could_be_names,
+    has_known_names,
+    is_all_headings,
+    role_of,
+    shape_of,
+    stands_out,
+)
 from ._layout import lay_out
 from ._options import Options
 from ._rows import Row, delimited_rows, likely_separator, line_rows, workbook_rows
@@ -51,6 +60,9 @@ def open_table(source: Source, options: Options) -> Table:
         raise source.error(None, "the file holds no items")
     widths = Counter(len(cells) for _, cells in head)
     width = max(widths, key=lambda width: (widths[width], width))
+    first = head[0][1]
+    if len(first) == width - 1 > 1 and all(first) and any(map(role_of, first)):
+        head[0] = head[0][0], ["", *first]  # R leaves out the name of its row names
     start, has_header = _find_start(source, options, head, width)
     if start:
         source.warn_of_title(head[0][0], start, " ".join(head[0][1]))
@@ -69,6 +81,8 @@ def read_table(source: Source, options: Options) -> Iterator[Entry]:
     layout = lay_out(source, options, table.columns, len(table.head))
     width = source.width = len(table.columns)
     source.item_columns = tuple(c.name or str(c.position + 1) for c in layout.items)
+    if layout.label and options.label is None and layout.label.role != "label":
+        source.guessed_labels = str(layout.label) if width > 2 or table.header else ""
     if width > 1:
         source.findings.append(str(layout))
     positions = [column.position for column in layout.items]
@@ -112,9 +126,9 @@ def read_table(source: Source, options: Options) -> Iterator[Entry]:
 
 
 def _is_summary(cells: list[str], item: int) -> bool:
-    if item < len(cells) and len(cells[item]) > 8:
+    if cells[0].lower().rstrip(":") not in ("total", "sum", "mean", "average"):
         return False
-    return cells[0].lower().rstrip(":") in ("total", "sum", "mean", "average")
+    return item == 0 or item >= len(cells) or not cells[item] or shape_of(cells[item]) == "number"
 
 
 def _numerals(cells: list[str], positions: list[int]) -> list[str]:
@@ -133,6 +147,8 @@ def _find_start(source: Source, options: Options, head: list[Row], width: int) -
 
     def is_title(at: int) -> bool:
         filled = [cell for cell in rows[at] if cell]
+        if len(rows[at]) == width and not rows[at][0] and all(rows[at][1:]):
+            return False  # the header over pandas' index
         if len(filled) >= usual or (len(filled) > 1 and len(rows[at]) >= width and usual < 4):
             return False
         if 2 * len(filled) > usual + 1 or shape_of(filled[0]) not in ("text", "number"):
@@ -151,14 +167,13 @@ def _find_start(source: Source, options: Options, head: list[Row], width: int) -
     wanted = {name.casefold() for name in given if isinstance(name, str) and not name.isdecimal()}
     # A title may be as wide as the table, if it holds the separator.
     for at in range(titles, min(titles + 4, len(rows))):
-        columns = below(at)
-        named = bool(wanted & {cell.casefold() for cell in rows[at]})
-        if named and at == titles:
+        if is_all_headings(rows[at]) or wanted & {cell.casefold() for cell in rows[at]}:
             return at, True
-        if not could_be_names(rows[at], columns) and not rows[at][0].startswith("#"):
+        if rows[at][0][:1] != "#" and not could_be_names(rows[at], below(at)):
             break
-        if named or (has_known_names(rows[at]) and (width > 1 or " " not in rows[at][0])):
-            return at, True
+    plain_text = source.format == "lines" and not below(titles)[0].is_structured
+    if not plain_text and has_known_names(rows[titles], below(titles)):
+        return titles, True
 
     columns = below(titles)
     verdict = could_be_names(rows[titles], columns) and stands_out(rows[titles], columns)
@@ -168,4 +183,6 @@ def _find_start(source: Source, options: Options, head: list[Row], width: int) -
             f"{', '.join(rows[titles])[:60]!r} may be a header, or the only item of its class; "
             "say which with --header or --no-header",
         )
+    if verdict and all(column.shape == "text" for column in columns):
+        source.warn(head[titles][0], "took this row as a header; --no-header keeps it")
     return titles, verdict

@@ -3,6 +3,7 @@
 import warnings
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -117,6 +118,11 @@ class SupportVectorMachine(KernelMachine):
         return budget if 8 * count**2 > budget else None
 
     def _solve(self, problems: Sequence[Problem]) -> list[Solution]:
+        if self.cache_size is not None:
+            share = int(
+                min(self.cache_size * 1e6 / 2 / self._workers().threads, problems[0].cache_bytes)
+            )
+            problems = [replace(problem, cache_bytes=share) for problem in problems]
         if isinstance(problems[0].gram, OnDemandGram):  # each takes the cache and every thread
             return [WorkingSetSolver(each).solve(self.tol, self.max_iter) for each in problems]
         return self._workers().map(

@@ -73,10 +73,21 @@ def test_a_model_remembers_kind_column_and_encoding(fit, predict, run, file):
     assert ["classes", "no,", "yes"] in shown
 
 
-def test_features_are_matched_by_name(fit, predict, file):
+@pytest.mark.parametrize(
+    "text",
+    ["Ok, see you\nOk, fine", "Win 1,000 now", "> reply\nsee you then", "hi\nlol\nName\nbye"],
+)
+def test_a_model_of_text_takes_plain_lines_whole(fit, predict, file, text):
+    model = fit(lines([("a", "Ok, see you then"), ("b", "Win 1,000 pounds")] * 3), *QUICK)
+    expected = load(model).decision_function(text.split("\n"))
+    np.testing.assert_allclose(predict(model, file(text, "new.txt"))[2], expected)
+
+
+def test_features_are_matched_by_name(fit, predict, run, file):
     rows = [(*point, point[0] > 0) for point in np.random.default_rng(0).normal(size=(40, 2))]
     model = fit("u,v,label\n" + lines(rows, "{},{},{}\n"))
     assert predict(model, file("v,u\n-1.5,1.5\n1.5,-1.5\n"))[1] == ["True", "False"]
+    assert "the column 'u'" in run("predict", model, file("v,w\n1,2\n"))[2]
 
 
 def test_a_column_beside_the_items_is_ids_unless_it_holds_the_classes(fit, predict, file):

@@ -36,6 +36,10 @@ def test_sequences(file):
     assert (data.items, data.labels, data.ids) == (["ACGTACGT", "GGCC"], None, ["a", "b"])
     assert read(file(FASTA), label="header").labels == ["a one class=x", "b two class=y"]
     assert read(file(FASTA), label="class").labels == ["x", "y"]
+    assert read(file(">a OS=Mus caroli OX=1\nMK\n>b [os=E. coli]\nMK\n"), label="OS").labels == [
+        "Mus caroli",
+        "E. coli",
+    ]
     assert read(file(FASTA), kind="text").items[0] == "acgtACGT"
     assert read(file(">p\nmkvl\n")).kind == "protein"
     assert read(file(FASTQ)).items == ["ACGT", "GGCC"]

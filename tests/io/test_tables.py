@@ -66,7 +66,7 @@ def test_as_people_save_them(file, content, separator):
 @pytest.mark.parametrize("header", [[], [("v1", "v2")]])
 def test_prose(file, separator, quoting, header):
     rows = [*MESSAGES, ("ham", "two\nlines"), ("spam", "long " * 50_000 + "cell")]
-    data = read(file(delimited([*header, *rows], separator, quoting=quoting), "data.txt"))
+    data = quietly(file(delimited([*header, *rows], separator, quoting=quoting), "data.txt"))
     assert list(zip(data.labels, data.items, strict=True)) == rows
 
 
@@ -201,3 +201,70 @@ def test_a_workbook(tmp_path):
         data = read(tmp_path / "data.xlsx")
     assert len(caught) == 2
     assert (data.items, data.labels[:2], data.ids[:2]) == (ITEMS, ["0", "1"], ["0", "1"])
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [("VERB", "run"), ("NOUN", "tree"), ("ADJ", "big")],
+        [("pos", "great movie"), ("neg", "bad text")],
+        [("spam", "New message"), ("ham", "see you at noon"), ("ham", "ok")],
+        [("en", "good morning"), ("id", "selamat pagi"), ("fr", "bonjour")],
+        [("non-" * (n % 2) + "immunogenic-peptides", f"item {n}") for n in range(20)],
+        [("strong", "ACGTACGT"), ("average", "GGGTACGT"), ("weak", "TTTTACGT")],
+        [("#happy", "good day"), ("#sad", "bad day")],
+        [("Bacteria;Firmicutes;", "ACGTACGT"), ("Bacteria;Chlorobi;", "ACGTTCGT")],
+        [(str(n), item) for n, item in enumerate(ITEMS[:4], 1)],
+        [("a", "hello there")] * 90_000 + [("b", '"unclosed'), ("a", "ok")],
+    ],
+    ids=lambda rows: rows[-1][0],
+)
+def test_label_tab_item_is_always_just_that(file, rows):
+    data = read(file(lines(rows)))
+    assert list(zip(data.labels, data.items, strict=True)) == rows
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "item", "label"),
+    [
+        ("acc_x,acc_y,acc_z,gait", "1.{n},2,3.5,{y}", "[1.  2.  3.5]", "a"),
+        ("age,body mass index,Outcome", "5,2{n}.5,{y}", "[ 5.  20.5]", "a"),
+        (",u,v,label", "{n}{n}7,1.{n},2,{y}", "[1. 2.]", "a"),
+        ("400,410,class", "1.{n},2,{y}", "[1. 2.]", "a"),
+        ("AAAA,AAAC,label", "{n}{n},2,{y}", "[0. 2.]", "a"),
+        (",seq", "{n}{n}7,ACGT", "ACGT", None),
+        ("0,1", "{y},ACGT", "ACGT", "a"),
+        ("word,label", "word,{y}", "word", "a"),
+        ("review,label,set", "film {n},{y},train", "film 0", "a"),
+        (
+            "protein,epitope,label",
+            "P1{n}," + "MKVLW" * 4 + "{y}{y}{y}{y}{y}" * 4 + ",{y}",
+            "MKVLW" * 4 + "A" * 20,
+            "a",
+        ),
+        ("name,gender", "Kim{n},{y}", "Kim0", "a"),
+        (
+            "comment,likes,score,label",
+            "this is the comment of row {n},1,2,{y}",
+            "this is the comment of row 0",
+            "a",
+        ),
+        ("seq,host", "r{n},ACGT,{y}", "ACGT", "a"),
+    ],
+)
+def test_exports(file, header, row, item, label):
+    rows = [row.format(n=n, y="ab"[n % 2]) for n in range(20)]
+    data = read(file("\n".join([header, *rows]), "data.csv"))
+    assert (len(data), str(data.items[0]), data.labels and data.labels[0]) == (20, item, label)
+
+
+def test_a_feature_with_gaps_is_not_passed_over(file):
+    with pytest.raises(ReadError, match="line 2: 'NA' is not a number"):
+        read(file("a,b,c,label\n" + "1,2,NA,x\n1,3,4.5,y\n" * 5))
+
+
+def test_a_guessed_column_of_labels_yields_to_the_file_names(file):
+    paths = [file("seq,length\nACGT,4\nACGTA,5\n", f"{name}.csv") for name in ("on", "off")]
+    with pytest.warns(UserWarning, match="--label filename"):
+        read(*paths)
+    assert read(*paths, label="filename").labels == ["on", "on", "off", "off"]

@@ -1,6 +1,7 @@
 """What every kernel must do. A new kernel is one more line in `CASES`."""
 
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -26,6 +27,9 @@ from structkern import (
     load,
     save,
 )
+from structkern.gram._on_demand import BatchGram
+from structkern.gram._workers import Workers
+from structkern.items._collection import Items
 from tests.support import random_sets, random_strings, random_trees
 
 STRINGS, TREES, SETS = random_strings(37, 0, 30), random_trees(37), random_sets(37)
@@ -77,6 +81,27 @@ def test_every_route_gives_the_same_values(case, normalize, simd):
     assert_array_equal(kernel(X, dtype=np.float32), gram.astype(np.float32), strict=True)
     if (gram >= 0).all():
         assert_allclose(np.exp(kernel.log_gram(X)), gram, **close)
+
+
+def test_tiles_survive_a_journey_to_a_worker(case, tmp_path):
+    class Pickling(ThreadPoolExecutor):
+        def submit(self, *task):
+            buffers = []
+            sent = pickle.dumps(task, 5, buffer_callback=buffers.append)
+            return super().submit(*pickle.loads(sent, buffers=[bytes(b.raw()) for b in buffers]))
+
+    kernel, X = clone(case[0]).set_params(normalize=True), case[1]
+    with Pickling(1) as executor:
+        stored = kernel(X, executor=executor, out=tmp_path / "gram.zarr")
+    assert_allclose(stored[:], kernel(X), rtol=1e-12)
+
+
+def test_parts_on_demand(case):
+    kernel, X = clone(case[0]).set_params(normalize=True), case[1]
+    gram = BatchGram(kernel._batch([Items.of(X)], Workers()), 1e6, Workers(), str)
+    for items in np.array([30, 2, 11, 5]), np.array([7, 5, 30]):
+        order, square = gram.square(items)
+        assert_allclose(square, kernel(X)[np.ix_(items[order], items[order])], rtol=1e-12)
 
 
 def test_normalisation(case, simd):
