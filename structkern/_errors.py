@@ -20,6 +20,10 @@ class GramWarning(UserWarning):
     """A training Gram matrix is one from which little can be learnt."""
 
 
+class DeviceError(RuntimeError):
+    """The GPU that was asked for is not there."""
+
+
 class ReadError(ValueError):
     """A data file is malformed or ambiguous. The message gives the file and the line."""
 

@@ -8,7 +8,7 @@ from typing import NoReturn
 import click
 
 from .. import __version__
-from .._errors import KernelOverflowError
+from .._errors import DeviceError, KernelOverflowError
 from ._evaluate import evaluate
 from ._fit import fit
 from ._gram import gram
@@ -50,7 +50,15 @@ def main(arguments: list[str] | None = None) -> NoReturn:
         _fail("interrupted", 130)
     except KernelOverflowError as error:
         _fail(f"{str(error).partition(';')[0]}; drop normalize=false", 1)
-    except (ImportError, MemoryError, OSError, OverflowError, TypeError, ValueError) as error:
+    except (
+        DeviceError,
+        ImportError,
+        MemoryError,
+        OSError,
+        OverflowError,
+        TypeError,
+        ValueError,
+    ) as error:
         _fail(str(error) or "out of memory", 1)
 
 

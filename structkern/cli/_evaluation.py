@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import rankdata
-from sklearn.base import clone
 from sklearn.metrics import r2_score, roc_auc_score
 
 from .._errors import GramWarning, NotSeparableError
@@ -129,8 +128,7 @@ def cross_validated(task: Task) -> Evaluation:
     scores = np.full((len(kernels), len(task.Cs), FOLDS, FOLDS), np.nan)
     outer: dict[tuple[int, ...], Fold] = {}
     calibrated, doubts = [], []
-    for number, kernel in enumerate(kernels):
-        machine = clone(task.template).set_params(kernel=kernel)
+    for number, machine in enumerate(task.template._for_each(kernels)):
         gram = machine._training_gram(machine._training_items(task.items))
         calibrated.append(machine.kernel_)
         doubts.append(why_unlearnable(gram))

@@ -36,7 +36,7 @@ def fit(data: tuple[str, ...], output: str, **flags: Any) -> None:
     model, tried = task.fit()
     options = Options(encoding=flags["encoding"], decimal=flags["decimal"])
     model.reading_ = how_read(task.data, options)
-    save(model.set_params(n_jobs=None), output)
+    save(model.set_params(n_jobs=None, device="cpu"), output)
     click.echo(f"flags    {task.flags(model.kernel_, model.C)}")
     if tried:
         best = np.nanmax([candidate.score for candidate in tried])

@@ -52,8 +52,11 @@ reading = _together(
 
 label_file = click.option("--label-file", type=DATA, help="A table of ids and labels.")
 
-jobs = click.option(
-    "--jobs", "-j", type=int, metavar="N", help="The number of threads. By default, every core."
+hardware = _together(
+    click.option(
+        "--jobs", "-j", type=int, metavar="N", help="The number of threads. By default, every core."
+    ),
+    click.option("--device", default="cpu", help="cpu (the default), cuda, cuda:N or auto."),
 )
 
 kernels = click.option(
@@ -97,7 +100,7 @@ training = _together(
         metavar="MB",
         help="The memory for the Gram matrix. By default three quarters of what is free.",
     ),
-    jobs,
+    hardware,
 )
 
 

@@ -34,7 +34,7 @@ _SUFFIXES = (".npy", ".zarr", ".tsv", ".libsvm")
 @_flags.regression
 @click.option("--dtype", type=click.Choice(["float64", "float32"]), default="float64")
 @click.option("--scheduler", metavar="ADDRESS", help="Compute it on this Dask cluster.")
-@_flags.jobs
+@_flags.hardware
 @_flags.reading
 @_flags.label_file
 def gram(
@@ -46,6 +46,7 @@ def gram(
     dtype: str,
     scheduler: str | None,
     jobs: int | None,
+    device: str,
     label_file: str | None,
     **reading: Any,
 ) -> None:
@@ -78,7 +79,7 @@ def gram(
         if suffix != ".libsvm":
             options, label_file = replace(options, label=None, needs_labels=False), None
         rows = read_data([data], options, label_file, by_name=False)
-    kernel = _chosen(columns, kernels, regression, options.decimal, jobs)
+    kernel = _chosen(columns, kernels, regression, options.decimal, jobs, device)
     note(f"note: the kernel is --kernel {format_kernel(kernel)}")
 
     sides = [items_of(rows)] if other is None else [items_of(rows), items_of(columns)]
@@ -92,7 +93,7 @@ def gram(
             out = Path(
                 stack.enter_context(TemporaryDirectory(".part", ".", out.parent)), "gram.npy"
             )
-        matrix = kernel(*sides, n_jobs=jobs, dtype=dtype, out=out, executor=client)
+        matrix = kernel(*sides, n_jobs=jobs, device=device, dtype=dtype, out=out, executor=client)
         if suffix == ".tsv":
             write_tsv(output, matrix)
         elif suffix == ".libsvm":
@@ -105,6 +106,7 @@ def _chosen(
     regression: bool,
     decimal: str | None,
     jobs: int | None,
+    device: str,
 ) -> "Kernel":
     from ..io._kinds import KINDS
     from ..kernels._choice import PRACTICAL
@@ -113,6 +115,6 @@ def _chosen(
 
     learnable = data.labels is not None and (regression or not why_not_classes(data.labels))
     if len(kernels) > 1 or (learnable and not kernels):
-        return Task.of(data, kernels, regression, decimal, jobs).fit()[0].kernel_
+        return Task.of(data, kernels, regression, decimal, jobs, device).fit()[0].kernel_
     kernel = kernels[0] if kernels else PRACTICAL[KINDS[data.kind].family]
     return kernel.calibrate(items_of(data), n_jobs=jobs)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import click
 
 from .. import __version__
+from .._errors import DeviceError
 from . import _flags
 from ._notes import printable
 
@@ -25,12 +26,17 @@ def info(model: str | None) -> None:
 
 def _installation() -> Iterator[tuple[str, object]]:
     from .. import _native
+    from ..gpu._device import open_gpu
     from ..gram._workers import thread_count
 
     yield "version", __version__
     supported = ", ".join(_native.SUPPORTED)
     yield "instruction set", f"{_native.instruction_set()} (this processor has {supported})"
     yield "cores", thread_count(None)
+    try:
+        yield "GPU", open_gpu(0).name
+    except (DeviceError, ImportError) as error:
+        yield "GPU", f"none: {error}"
 
 
 def _model(path: str) -> Iterator[tuple[str, object]]:

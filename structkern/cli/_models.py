@@ -8,7 +8,7 @@ from ..kernels._base import Kernel
 from ..learn._svm import SupportVectorMachine
 
 
-def load_machine(path: str, jobs: int | None) -> Any:
+def load_machine(path: str, jobs: int | None, device: str) -> Any:
     """A classifier or regressor whose items a file can hold."""
     model = load(path)
     model = getattr(model, "best_estimator_", model)
@@ -21,4 +21,4 @@ def load_machine(path: str, jobs: int | None) -> Any:
         raise ValueError(
             f"{path} takes records or a precomputed matrix, which no file holds; use it in Python"
         )
-    return model.set_params(n_jobs=jobs, progress=None)
+    return model.set_params(n_jobs=jobs, device=device, progress=None)

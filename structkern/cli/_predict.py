@@ -23,7 +23,7 @@ from ._notes import note
     metavar="LABEL",
     help="Of two classes, the one with positive scores. By default the one that sorts last.",
 )
-@_flags.jobs
+@_flags.hardware
 @_flags.reading
 def predict(
     model: str,
@@ -31,6 +31,7 @@ def predict(
     output: str | None,
     positive: str | None,
     jobs: int | None,
+    device: str,
     **reading: Any,
 ) -> None:
     """Write the id, prediction and score of each item, in order.
@@ -47,7 +48,7 @@ def predict(
     from ._tables import table
 
     _flags.check_output(output, [model, *data])
-    machine = load_machine(model, jobs)
+    machine = load_machine(model, jobs, device)
     classes = list(map(str, getattr(machine, "classes_", ())))
     if positive is not None and (len(classes) != 2 or positive not in classes):
         has = f"the classes {', '.join(classes[:10])}" if classes else "no classes"

@@ -59,6 +59,7 @@ class Task:
         class_weight: str | None,
         cache_size: float | None,
         jobs: int | None,
+        device: str,
         **reading: Any,
     ) -> Self:
         if regression and class_weight:
@@ -68,7 +69,7 @@ class Task:
         for C in Cs:
             KernelSVR(C=C, epsilon=epsilon or 0, cache_size=cache_size)._check_parameters()
         data, kernels = read_for_kernels(paths, specs, Options(**reading), label_file)
-        task = cls.of(data, kernels, regression, reading["decimal"], jobs)
+        task = cls.of(data, kernels, regression, reading["decimal"], jobs, device)
         task.template.set_params(cache_size=cache_size)
         task.template.set_params(**({"class_weight": class_weight} if class_weight else {}))
         task.template.set_params(**({} if epsilon is None else {"epsilon": epsilon}))
@@ -82,16 +83,17 @@ class Task:
         regression: bool,
         decimal: str | None,
         jobs: int | None,
+        device: str,
     ) -> Self:
         targets = targets_of(data, regression, decimal)
         if not regression:
             check_classes(data)
-            return cls(data, targets, KernelSVC(n_jobs=jobs), kernels, list(_CS))
+            return cls(data, targets, KernelSVC(n_jobs=jobs, device=device), kernels, list(_CS))
         # The usual C, epsilon and tolerance suit targets that vary by about 1.
         spread = float(targets.std())
         power = round(math.log10(spread)) if 0 < spread < math.inf else 0
         epsilon, tol, scale, *Cs = (float(f"{x}e{power}") for x in (0.1, 0.001, 1, *_CS))
-        template = KernelSVR(epsilon=epsilon, tol=tol, n_jobs=jobs)
+        template = KernelSVR(epsilon=epsilon, tol=tol, n_jobs=jobs, device=device)
         return cls(data, targets, template, kernels, Cs, scale)
 
     @property

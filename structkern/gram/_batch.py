@@ -1,7 +1,7 @@
 """The seam between a kernel and the Gram assembly."""
 
 from abc import ABC, abstractmethod
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -45,6 +45,10 @@ class Batch(ABC):
         from ._normalize import NormalizedBatch  # itself a Batch
 
         return NormalizedBatch.of(self, workers)
+
+    def gpu_program(self) -> Any:
+        """A `gpu._programs.Program` for the same values, or None."""
+        return None
 
     def blank(self, columns: Self, triangle: bool) -> Floats:
         """An array for `block` to fill."""

@@ -5,6 +5,7 @@ call, which makes a later fork safe.
 """
 
 import os
+import re
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -27,7 +28,12 @@ _TOO_SHORT_FOR_THREADS = 1e6  # ns
 
 
 class Workers:
-    def __init__(self, n_jobs: int | None = None, progress: bool | None = None) -> None:
+    def __init__(
+        self, n_jobs: int | None = None, progress: bool | None = None, device: str = "cpu"
+    ) -> None:
+        if not (isinstance(device, str) and re.fullmatch(r"cpu|auto|cuda(:\d+)?", device)):
+            raise ValueError(f'device must be "cpu", "cuda", "cuda:N" or "auto", not {device!r}')
+        self.device, self.needs_gpu = device, device.startswith("cuda")
         self.threads = thread_count(n_jobs)
         self.progress = None if progress is None else _checks.flag("progress", progress)
 

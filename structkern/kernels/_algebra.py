@@ -23,6 +23,7 @@ _ROUNDING = 1e-14  # of a kernel value, relative to its size
 
 class _Composite(Kernel):
     _part_names: tuple[str, ...] = ("kernel",)
+    _has_gpu_code = True  # as far as its parts have
 
     def _parts(self) -> dict[str, Kernel]:
         parts = {name: getattr(self, name) for name in self._part_names}
@@ -40,6 +41,9 @@ class _Composite(Kernel):
     def _calibrated(self, items: Items, workers: Workers) -> Self:
         parts = {name: part._calibrated(items, workers) for name, part in self._parts().items()}
         return clone(self).set_params(**parts)
+
+    def _on_device(self, batch: Batch, collections: Sequence[Items], workers: Workers) -> Batch:
+        return batch  # its parts are there already
 
     def _family(self) -> str | None:
         families = [part._family() for part in self._parts().values()]

@@ -13,6 +13,7 @@ from sklearn.base import clone
 
 from .. import _checks, _native
 from .._typing import Floats
+from ..gpu import _programs
 from ..gram._batch import Batch
 from ..gram._normalize import NormalizedBatch
 from ..gram._values import Values
@@ -39,6 +40,7 @@ class AllSubsequenceKernel(Kernel):
     """
 
     _takes = "string"
+    _has_gpu_code = True
 
     def __init__(self, decay: float | Literal["auto"] = 1.0, *, normalize: bool = False) -> None:
         self.decay = decay
@@ -78,6 +80,9 @@ class _SubsequenceBatch(LaneBatch):
 
     def sizes(self) -> Floats:
         return 0.28 * (self.strings.lengths.astype(float) + 8)
+
+    def gpu_program(self) -> _programs.Program | None:
+        return _programs.subsequence(self.strings, self.decay)
 
     def wide_block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
         mantissas, exponents = self.blank(columns, triangle), self.blank(columns, triangle)

@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, clone
 
 from .. import _checks
 from .._typing import Floats
+from ..gpu._batch import on_device
 from ..gram._assemble import Job, assemble, overflow, self_values
 from ..gram._batch import Batch
 from ..gram._deliver import checked_dtype, deliver
@@ -28,6 +29,7 @@ class Kernel(BaseEstimator, ABC):
 
     normalize: bool
     _takes: ClassVar[str | None] = None  # "string", "tree", "set" or "vector"
+    _has_gpu_code: ClassVar[bool] = False
 
     def __call__(
         self,
@@ -35,6 +37,7 @@ class Kernel(BaseEstimator, ABC):
         Y: Iterable[Any] | None = None,
         *,
         n_jobs: int | None = None,
+        device: str = "cpu",
         progress: bool | None = None,
         dtype: DTypeLike = np.float64,
         out: Any = None,
@@ -45,10 +48,13 @@ class Kernel(BaseEstimator, ABC):
         ``n_jobs=None`` uses every core. ``progress=None`` shows a bar on a terminal or in a
         notebook after two seconds. ``dtype`` is float64 or float32; the work is done in float64.
 
+        ``device`` is "cpu", "cuda", "cuda:N", or "auto" for the GPU where it pays.
         ``out`` is an array, a memmap, or a path that ends in .npy or .zarr; a Zarr run resumes
         where it stopped. ``executor`` is a Dask ``Client`` or a ``concurrent.futures.Executor``.
         """
-        return self._gram(*_sides(X, Y), Workers(n_jobs, progress), dtype, False, out, executor)
+        return self._gram(
+            *_sides(X, Y), Workers(n_jobs, progress, device), dtype, False, out, executor
+        )
 
     def log_gram(
         self,
@@ -56,13 +62,16 @@ class Kernel(BaseEstimator, ABC):
         Y: Iterable[Any] | None = None,
         *,
         n_jobs: int | None = None,
+        device: str = "cpu",
         progress: bool | None = None,
         dtype: DTypeLike = np.float64,
         out: Any = None,
         executor: Any = None,
     ) -> NDArray[Any]:
         """The natural logarithms of the Gram matrix: finite wherever the value is positive."""
-        return self._gram(*_sides(X, Y), Workers(n_jobs, progress), dtype, True, out, executor)
+        return self._gram(
+            *_sides(X, Y), Workers(n_jobs, progress, device), dtype, True, out, executor
+        )
 
     def pair(self, x: Any, z: Any) -> float:
         """The value of one pair of items."""
@@ -133,8 +142,16 @@ class Kernel(BaseEstimator, ABC):
 
     def _batch(self, collections: Sequence[Items], workers: Workers) -> Batch:
         normalize = _checks.flag("normalize", self.normalize)
-        batch = self._encode(collections, workers)
+        batch = self._on_device(self._encode(collections, workers), collections, workers)
         return batch.normalized(workers) if normalize else batch
+
+    def _on_device(self, batch: Batch, collections: Sequence[Items], workers: Workers) -> Batch:
+        if workers.device == "cpu":
+            return batch
+        rows = len(collections[0]) / max(1, len(batch))
+        return on_device(
+            batch, 0.5 if len(collections) == 1 else rows * (1 - rows), workers, repr(self)
+        )
 
     def _gram(
         self,
@@ -150,6 +167,9 @@ class Kernel(BaseEstimator, ABC):
         dtype = checked_dtype(out, (len(X), len(sides[-1])), dtype)
         if executor is not None:
             check_executor(executor)
+            if workers.needs_gpu:
+                raise ValueError("an executor computes on CPUs; drop it, or drop the device")
+            workers.device = "cpu"
         batch = self._batch(sides, workers)
         job = Job(batch[: len(X)], None if Y is None else batch[len(X) :], log, dtype)
 

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import _checks, _native
 from .._typing import Floats, Indices, Selection
+from ..gpu import _programs
 from ..gram._batch import Batch
 from ..gram._tiles import cut
 from ..gram._values import Values
@@ -37,6 +39,7 @@ class GapWeightedKernel(Kernel):
     """
 
     _takes = "string"
+    _has_gpu_code = True
 
     def __init__(
         self,
@@ -58,6 +61,8 @@ class GapWeightedKernel(Kernel):
         strings = encode_strings(collections)
         levels = min(length, int(strings.lengths.max(initial=0)) + 1)  # any further are all 0
         sweep = _GapWeightedBatch(strings, levels, decay, cumulative)
+        if workers.needs_gpu:
+            return sweep
         return _ExplicitBatch.if_cheaper(sweep, collections, workers) or sweep
 
 
@@ -72,6 +77,11 @@ class _GapWeightedBatch(LaneBatch):
 
     def sizes(self) -> Floats:
         return np.sqrt(0.1 * self.levels) * (self.strings.lengths + 8)
+
+    def gpu_program(self) -> _programs.Program | None:
+        return _programs.gap_weighted(
+            self.strings, self.levels, self.decay, self.cumulative, self.doubtful
+        )
 
     def wide_block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
         # Memory goes by the longest column, so a far longer string is better taken as a row.
@@ -89,6 +99,14 @@ class _GapWeightedBatch(LaneBatch):
         settings = self.levels, self.decay, self.cumulative
         _native.gap_weighted.diagonal(self.strings, *settings, mantissas, exponents, stop)
         return Values(mantissas, exponents)
+
+    def doubtful(self, values: Floats, first: Indices, second: Indices) -> NDArray[np.bool_]:
+        """Plain values that may have underflowed. A match weighs at least decay^(both lengths)."""
+        tiny = values < 2.0**_SMALLEST_SAFE_BITS
+        if not tiny.any():
+            return tiny
+        can_match = np.minimum(first, second) >= (1 if self.cumulative else self.levels)
+        return tiny & can_match & ((first + second) * math.log2(self.decay) < _SMALLEST_SAFE_BITS)
 
 
 @dataclass(frozen=True)
@@ -141,24 +159,17 @@ class _ExplicitBatch(Batch):
     def block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
         with np.errstate(under="ignore"):
             values = self.features @ columns.features.T
-        if self._is_exact(
-            values, self.sweep.strings.lengths[:, None], columns.sweep.strings.lengths
-        ):
-            return Values(values)
-        return self.sweep.block(columns.sweep, triangle, stop)
+        lengths = self.sweep.strings.lengths[:, None], columns.sweep.strings.lengths
+        if self.sweep.doubtful(values, *lengths).any():
+            return self.sweep.block(columns.sweep, triangle, stop)
+        return Values(values)
 
     def diagonal(self, stop: bytearray) -> Values:
         values = np.einsum("ij,ij->i", self.features, self.features)
         lengths = self.sweep.strings.lengths
-        if self._is_exact(values, lengths, lengths):
-            return Values(values)
-        return self.sweep.diagonal(stop)
+        if self.sweep.doubtful(values, lengths, lengths).any():
+            return self.sweep.diagonal(stop)
+        return Values(values)
 
-    def _is_exact(self, values: Floats, first: Indices, second: Indices) -> bool:
-        """Whether no value can have underflowed: a match weighs at least decay^(both lengths)."""
-        tiny = values < 2.0**_SMALLEST_SAFE_BITS
-        if not tiny.any():
-            return True
-        can_match = np.minimum(first, second) >= (1 if self.sweep.cumulative else self.sweep.levels)
-        far = (first + second) * math.log2(self.sweep.decay) < _SMALLEST_SAFE_BITS
-        return not (tiny & can_match & far).any()
+    def gpu_program(self) -> _programs.Program | None:
+        return self.sweep.gpu_program()

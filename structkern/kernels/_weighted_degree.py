@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import _checks, _native
 from .._typing import Floats
+from ..gpu import _programs
 from ..gram._batch import Batch
 from ..gram._values import Values
 from ..gram._workers import Workers
@@ -28,6 +29,7 @@ class WeightedDegreeKernel(Kernel):
     """
 
     _takes = "string"
+    _has_gpu_code = True
 
     def __init__(self, degree: int = 6, *, normalize: bool = False) -> None:
         self.degree = degree
@@ -47,6 +49,9 @@ class _WeightedDegreeBatch(LaneBatch):
 
     def sizes(self) -> Floats:
         return np.sqrt(4 + self.strings.lengths / 20)
+
+    def gpu_program(self) -> _programs.Program | None:
+        return _programs.weighted_degree(self.strings, self.degree)
 
     def wide_block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
         values = self.blank(columns, triangle)

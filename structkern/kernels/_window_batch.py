@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from .. import _native
 from .._typing import Floats
+from ..gpu import _programs
 from ..gram._tiles import LONGEST_SIDE
 from ..gram._values import Values
 from ..items._ragged import Ragged
@@ -56,6 +57,11 @@ class WindowBatch(LaneBatch):
         building = 2 * self.profile_cost / min(len(self) + 1, LONGEST_SIDE)
         methods = self.cell_cost * rows * columns, 3 + _PROFILE_WINDOW * rows + building
         return min((np.sqrt(costs) for costs in methods), key=np.sum)
+
+    def gpu_program(self) -> _programs.Program | None:
+        return _programs.windows(
+            self.as_rows, self.as_columns, self.symbols, self.length, self.weights
+        )
 
     def wide_block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
         if self._prefers_profiles(columns):

@@ -36,6 +36,7 @@ class MismatchKernel(Kernel):
     """
 
     _takes = "string"
+    _has_gpu_code = True
 
     def __init__(
         self,
@@ -77,7 +78,7 @@ class MismatchKernel(Kernel):
                         stacklevel=5,
                     )
             strings = known
-        return _window_batch(strings, strings, size, k, weights)
+        return _window_batch(strings, strings, size, k, weights, workers)
 
     def _symbols(self) -> Sequence[Hashable]:
         alphabet = (
@@ -103,6 +104,7 @@ class GappedKmerKernel(Kernel):
     """
 
     _takes = "string"
+    _has_gpu_code = True
 
     def __init__(
         self,
@@ -122,7 +124,7 @@ class GappedKmerKernel(Kernel):
         k = _checks.integer_between("k", self.k, 1, length)
         both = _checks.flag("reverse_complement", self.reverse_complement)
         weights = [comb(length - h, k) for h in range(length - k + 1)]
-        return _window_batch(*encode_strands(collections, both), length, weights)
+        return _window_batch(*encode_strands(collections, both), length, weights, workers)
 
 
 def _shared_neighbours(k: int, mismatches: int, symbols: int, distance: int) -> int:
@@ -146,8 +148,8 @@ def _window_count(strings: Ragged, length: int) -> int:
 
 
 def _window_batch(
-    rows: Ragged, columns: Ragged, symbols: int, length: int, weights: list[int]
+    rows: Ragged, columns: Ragged, symbols: int, length: int, weights: list[int], workers: Workers
 ) -> Batch:
-    if weights == [1]:
+    if weights == [1] and not workers.needs_gpu:
         return spectrum_batch(rows, columns, symbols, length)
     return WindowBatch.of(rows, columns, symbols, length, weights)

@@ -34,7 +34,7 @@ class KernelSVC(ClassifierMixin, SupportVectorMachine):
         The cap on steps per pair of classes. None is 10 million, or 100 per item if that is more.
     cache_size : float or None
         In MB. A Gram matrix that is larger is never held whole. None is ¾ of the free memory.
-    n_jobs, progress
+    n_jobs, device, progress
         As when calling a kernel.
 
     Attributes
@@ -61,6 +61,7 @@ class KernelSVC(ClassifierMixin, SupportVectorMachine):
         max_iter: int | None = None,
         cache_size: float | None = None,
         n_jobs: int | None = None,
+        device: str = "cpu",
         progress: bool | None = None,
     ) -> None:
         self.kernel = kernel
@@ -70,6 +71,7 @@ class KernelSVC(ClassifierMixin, SupportVectorMachine):
         self.max_iter = max_iter
         self.cache_size = cache_size
         self.n_jobs = n_jobs
+        self.device = device
         self.progress = progress
 
     def decision_function(self, X: Any) -> Floats:

@@ -1,10 +1,10 @@
 """What kernel estimators share: from the user's ``kernel`` and ``X`` to Gram matrices."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from .._checks import is_named
@@ -26,6 +26,7 @@ _ADVICE = "use an SVM with a smaller cache_size, NystroemFeatures, or a kernel's
 class KernelMachine(BaseEstimator):
     kernel: KernelLike
     n_jobs: int | None
+    device: str
     progress: bool | None
 
     def __sklearn_tags__(self) -> Any:
@@ -35,7 +36,7 @@ class KernelMachine(BaseEstimator):
         return tags
 
     def _workers(self) -> Workers:
-        return Workers(self.n_jobs, self.progress)
+        return Workers(self.n_jobs, self.progress, self.device)
 
     def _training_items(self, X: Any) -> Items:
         """Start a fit: ``X``, checked as far as is quick. A precomputed matrix is a table."""
@@ -75,7 +76,19 @@ class KernelMachine(BaseEstimator):
         kernel = PRACTICAL[family_of(items)] if is_named(self.kernel, "auto") else self.kernel
         if isinstance(kernel, Kernel):
             kernel = kernel._calibrated(items, self._workers())
+        elif callable(kernel) and self._workers().needs_gpu:
+            raise ValueError('a kernel function has no GPU code; use device="cpu"')
         self.kernel_ = kernel
+
+    def _for_each(self, kernels: Sequence[KernelLike]) -> list[Self]:
+        """A copy per kernel. If some have GPU code, the others take the CPU."""
+        able = [getattr(kernel, "_has_gpu_code", False) for kernel in kernels]
+        return [
+            clone(self).set_params(
+                kernel=kernel, device="cpu" if any(able) and not own else self.device
+            )
+            for kernel, own in zip(kernels, able, strict=True)
+        ]
 
     def _cache_bytes(self, count: int) -> float | None:
         """The memory for a matrix of this many items, if that is too little to hold it."""

@@ -40,12 +40,14 @@ class NystroemFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Kernel
         n_components: int = 1000,
         random_state: Any = None,
         n_jobs: int | None = None,
+        device: str = "cpu",
         progress: bool | None = None,
     ) -> None:
         self.kernel = kernel
         self.n_components = n_components
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.device = device
         self.progress = progress
 
     def fit(self, X: Any, y: Any = None) -> Self:

@@ -33,6 +33,7 @@ class KernelSVR(RegressorMixin, SupportVectorMachine):
         max_iter: int | None = None,
         cache_size: float | None = None,
         n_jobs: int | None = None,
+        device: str = "cpu",
         progress: bool | None = None,
     ) -> None:
         self.kernel = kernel
@@ -42,6 +43,7 @@ class KernelSVR(RegressorMixin, SupportVectorMachine):
         self.max_iter = max_iter
         self.cache_size = cache_size
         self.n_jobs = n_jobs
+        self.device = device
         self.progress = progress
 
     def predict(self, X: Any) -> Floats:

@@ -84,7 +84,7 @@ class KernelSearchCV(MetaEstimatorMixin, BaseEstimator):
             )
         if len(models) == 1 and is_named(models[0].kernel, "auto"):
             kernels = candidates(models[0]._training_items(given), models[0]._workers())
-            models = [clone(models[0]).set_params(kernel=kernel) for kernel in kernels]
+            models = models[0]._for_each(kernels)
 
         params: list[dict[str, Any]] = []
         scores = np.empty((0, len(splits)))
@@ -172,7 +172,7 @@ class KernelSearchCV(MetaEstimatorMixin, BaseEstimator):
             raise ValueError('"precomputed" cannot be one of several kernels')
         for C in Cs:
             _checks.real("each of Cs", C, above=0, allow_infinity=True)
-        return [clone(self._template()).set_params(kernel=kernel) for kernel in kernels], Cs
+        return self._template()._for_each(kernels), Cs
 
     def _splits(self, targets: NDArray[Any], groups: Any) -> list[_Split]:
         cv = 5 if self.cv is None else self.cv

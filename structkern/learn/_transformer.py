@@ -22,10 +22,12 @@ class GramTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelM
         kernel: KernelLike = "auto",
         *,
         n_jobs: int | None = None,
+        device: str = "cpu",
         progress: bool | None = None,
     ) -> None:
         self.kernel = kernel
         self.n_jobs = n_jobs
+        self.device = device
         self.progress = progress
 
     def fit(self, X: Any, y: Any = None) -> Self:

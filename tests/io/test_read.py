@@ -124,7 +124,7 @@ def test_a_label_file_that_does_not_fit(file, table, message):
         (FASTA, {"kind": "tree"}, "line 1: not a bracketed tree"),
         (FASTA, {"kind": "DNA!"}, "kind must be one of"),
         (FASTA, {"encoding": "ansii"}, "no encoding"),
-        (gzip.compress(FASTA.encode())[:-9], {}, "cut short"),
+        (gzip.compress(FASTA.encode(), mtime=0)[:-9], {}, "cut short"),
         (b"PK\x03\x04 and so on", {}, "workbook"),
         (TREEBANK + "(A (B c)\n(A b)\n", {}, "line 5: not a bracketed tree"),
         (TREEBANK + "(A b))\n", {}, "line 5: not a bracketed tree"),

@@ -1,0 +1,88 @@
+"""A batch whose blocks run on a GPU, and the choice of whether they should."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from .._errors import DeviceError
+from .._typing import Floats, Indices, Selection
+from ..gram._batch import Batch
+from ..gram._values import Values
+from ..gram._workers import Workers
+from ._device import Launcher, open_gpu
+from ._programs import LONGEST, Program
+
+_STARTING = 2e9  # ns, to load CuPy and compile a source
+
+
+@dataclass(frozen=True)
+class GpuBatch(Batch):
+    cpu: Batch
+    launcher: Launcher
+    positions: Indices  # of these items among those on the GPU
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def __getitem__(self, selection: Selection) -> Self:
+        return replace(self, cpu=self.cpu[selection], positions=self.positions[selection])
+
+    def sizes(self) -> Floats:
+        return _sizes(self.launcher.program, self.positions, self.cpu)
+
+    def block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
+        launcher = self.launcher
+        values = launcher.run(self.positions, columns.positions, triangle)
+        left = ~np.isfinite(values)
+        if doubtful := launcher.program.doubtful:
+            lengths = launcher.row_lengths
+            left |= doubtful(values, lengths[self.positions, None], lengths[columns.positions])
+        if not left.any():
+            return Values(values)
+
+        # A long item spoils its row and its column. Taking rows first keeps both rectangles thin.
+        exponents, whole_rows = np.zeros(values.shape), left.mean(axis=1, keepdims=True) > 0.5
+        for part in left & whole_rows, left & ~whole_rows:
+            down, across = np.flatnonzero(part.any(axis=1)), np.flatnonzero(part.any(axis=0))
+            if len(down) and not stop[0]:
+                redone = self.cpu[down].block(columns.cpu[across], False, stop)
+                values[np.ix_(down, across)], exponents[np.ix_(down, across)] = redone.split()
+        return Values(values, exponents)
+
+    def diagonal(self, stop: bytearray) -> Values:
+        return self.cpu.diagonal(stop)
+
+
+def on_device(batch: Batch, share: float, workers: Workers, name: str) -> Batch:
+    """The batch on the device that ``workers`` names. ``share`` of all its pairs are wanted."""
+    everything = np.arange(len(batch))
+    if workers.device == "auto":
+        on_cpu = share * batch.sizes().sum() ** 2 / workers.threads
+        if on_cpu < _STARTING:
+            return batch
+        try:
+            gpu = open_gpu(0)
+        except (DeviceError, ImportError):
+            return batch
+        program = batch.gpu_program()
+        if (
+            program is None
+            or _STARTING + share * _sizes(program, everything, batch).sum() ** 2 > on_cpu
+        ):
+            return batch
+    else:
+        if (program := batch.gpu_program()) is None:
+            raise ValueError(
+                f"{name} has no GPU code; all-subsequence, weighted degree, gap-weighted up to "
+                'length 12, and gapped k-mer and mismatch up to 31 have. device="auto" takes the '
+                "CPU for the rest"
+            )
+        gpu = open_gpu(int(workers.device.partition(":")[2] or 0))
+    workers.threads = max(2, workers.threads)  # one stores a tile while the other's is running
+    return GpuBatch(batch, Launcher(gpu, program), everything)
+
+
+def _sizes(program: Program, positions: Indices, cpu: Batch) -> Floats:
+    too_long = program.columns.lengths[positions] > LONGEST
+    return np.where(too_long, cpu.sizes(), program.sizes[positions])

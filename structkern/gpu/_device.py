@@ -1,0 +1,91 @@
+"""Everything that touches CuPy: finding a GPU, and running a program's tiles on it."""
+
+from functools import cache
+from importlib import import_module
+from queue import SimpleQueue
+from typing import Any
+
+import numpy as np
+
+from .._errors import DeviceError
+from .._extras import optional
+from .._typing import Floats, Indices
+from ._programs import LONGEST, THREADS, Program
+
+_STREAMS = 4  # tiles in flight: while one is copied back, others run
+_BLOCKS_PER_PROCESSOR = 16
+_MOST_SCRATCH = 2**30  # bytes per stream
+
+
+class Gpu:
+    def __init__(self, number: int) -> None:
+        self.cupy, self.number = optional("cupy", "gpu"), number
+        self.cupyx, runtime = import_module("cupyx"), self.cupy.cuda.runtime
+        try:
+            count = runtime.getDeviceCount()
+        except (ImportError, RuntimeError) as error:
+            raise DeviceError(
+                f"found no GPU ({error}); it takes an NVIDIA GPU and its driver for CUDA 12, "
+                'or else device="cpu"'
+            ) from None
+        if number >= count:
+            raise DeviceError(f"there is no GPU number {number}: CUDA sees {count}, from 0")
+        properties = runtime.getDeviceProperties(number)
+        self.name = f"{properties['name'].decode()}, {properties['totalGlobalMem'] / 1e9:.0f} GB"
+        self.most_blocks = _BLOCKS_PER_PROCESSOR * properties["multiProcessorCount"]
+        self.most_scratch = min(_MOST_SCRATCH, properties["totalGlobalMem"] // (8 * _STREAMS))
+        self.functions: dict[str, Any] = {}
+        self.streams: SimpleQueue[Any] = SimpleQueue()  # CuPy reuses memory within a stream
+        with self.current():
+            for _ in range(_STREAMS):
+                self.streams.put(self.cupy.cuda.Stream(non_blocking=True))
+
+    def current(self) -> Any:
+        return self.cupy.cuda.Device(self.number)
+
+    def compiled(self, source: str) -> Any:
+        if source not in self.functions:
+            self.functions[source] = self.cupy.RawModule(code=source).get_function("tile")
+        return self.functions[source]
+
+
+@cache
+def open_gpu(number: int) -> Gpu:
+    return Gpu(number)
+
+
+class Launcher:
+    """A program whose items are on the GPU. A tile sends only the positions of its own."""
+
+    def __init__(self, gpu: Gpu, program: Program) -> None:
+        self.gpu, self.program = gpu, program
+        self.row_lengths, self.column_lengths = program.rows.lengths, program.columns.lengths
+        with gpu.current():
+            upload, rows, columns = gpu.cupy.asarray, program.rows, program.columns
+            self.function = gpu.compiled(program.source())
+            self.items = [upload(rows.values), upload(rows.offsets)]
+            same = columns is rows
+            self.items += self.items if same else [upload(columns.values), upload(columns.offsets)]
+            self.parameters = upload(program.parameters)
+            gpu.current().synchronize()  # our streams do not wait for the default one
+
+    def run(self, rows: Indices, columns: Indices, triangle: bool) -> Floats:
+        """A tile, in pinned memory. Several threads may call this at once."""
+        gpu, cupy, shape = self.gpu, self.gpu.cupy, (len(rows), len(columns))
+        order = self.column_lengths[columns].argsort(kind="stable")
+        per_block = THREADS * self.program.carries * min(int(self.row_lengths[rows].max()), LONGEST)
+        affordable = max(1, gpu.most_scratch // (8 * per_block + 1))
+        blocks = min(-(-shape[0] * shape[1] // THREADS), gpu.most_blocks, affordable)
+        stream = gpu.streams.get()
+        try:
+            with gpu.current(), stream:
+                positions = [cupy.asarray(part) for part in (rows, columns, order)]
+                scratch, out = cupy.empty(blocks * per_block + 1), cupy.empty(shape)
+                arrays = *self.items, *positions, self.parameters, scratch, out
+                self.function((blocks,), (THREADS,), (*arrays, *map(np.int32, (*shape, triangle))))
+                values = gpu.cupyx.empty_pinned(shape)
+                out.get(stream=stream, out=values)
+                stream.synchronize()
+        finally:
+            gpu.streams.put(stream)
+        return values
