@@ -28,7 +28,7 @@ static __device__ __forceinline__ Text text_of(
 #ifdef __cplusplus
 extern "C"
 #endif
-__global__ void __launch_bounds__(THREADS) tile(
+__global__ void __launch_bounds__(THREADS, 3) tile(
     const int *__restrict__ row_values, const long long *__restrict__ row_offsets,
     const int *__restrict__ column_values, const long long *__restrict__ column_offsets,
     const long long *__restrict__ rows, const long long *__restrict__ columns,

@@ -69,7 +69,7 @@ class Workers:
                 done[thread] += costs[number]
 
         with (
-            _one_blas_thread(),
+            one_blas_thread(),
             Progress(title, self.progress) as bar,
             ThreadPoolExecutor(len(done), "structkern") as pool,
         ):
@@ -99,7 +99,7 @@ def interruptibly(call: Callable[[], _Result]) -> _Result:
     return outcome.result()
 
 
-def _one_blas_thread() -> AbstractContextManager[object]:
+def one_blas_thread() -> AbstractContextManager[object]:
     """Our threads fill the cores already. Of overlapping calls, only the first sets the limit."""
     if all(library.num_threads == 1 for library in _blas().lib_controllers):
         return nullcontext()

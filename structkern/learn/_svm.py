@@ -16,6 +16,7 @@ from .._errors import GramWarning, KernelOverflowError, NotSeparableError
 from .._typing import Floats
 from ..gram._memory import available_bytes
 from ..gram._on_demand import OnDemandGram
+from ..gram._workers import one_blas_thread
 from ..items._collection import Items
 from ..kernels._vectors import LinearKernel
 from ._dual import Ending, Problem, Solution, Solver
@@ -92,7 +93,8 @@ class SupportVectorMachine(KernelMachine):
         per_item = len(self.support_) + 6 * len(self.intercept_)
         for chunk in self._new_items(X).chunks(max(1, _VALUES_PER_CHUNK // per_item)):
             gram = self._gram_against(chunk, self.support_vectors_, self.support_)
-            with np.errstate(over="ignore", invalid="ignore"):
+            # BLAS rounds differently with each number of threads.
+            with np.errstate(over="ignore", invalid="ignore"), one_blas_thread():
                 decisions = self._expand(gram) + self.intercept_
             if not np.isfinite(decisions).all():
                 raise KernelOverflowError("a decision value is beyond float64; use normalize=True")

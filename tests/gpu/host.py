@@ -16,7 +16,7 @@ BEFORE = """
 #define __device__
 #define __global__
 #define __forceinline__ inline
-#define __launch_bounds__(threads)
+#define __launch_bounds__(threads, blocks)
 #define __popc __builtin_popcount
 static _Thread_local struct { int x; } threadIdx, blockIdx, gridDim;
 static double __longlong_as_double(long long bits) { double x; memcpy(&x, &bits, 8); return x; }

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import time
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -25,8 +26,11 @@ KERNEL = AllSubsequenceKernel(0.3, normalize=True)
 @pytest.fixture(scope="module")
 def client():
     settings = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
-    cluster = LocalCluster(n_workers=2, threads_per_worker=1, **settings)
-    with cluster, Client(cluster, set_as_default=False) as client:
+    with (
+        mock.patch.dict(os.environ),  # Dask limits this process's children to one thread
+        LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
         yield client
 
 

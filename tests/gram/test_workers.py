@@ -6,7 +6,7 @@ import joblib
 import pytest
 
 from structkern import AllSubsequenceKernel, _native
-from structkern.gram import _workers
+from structkern.gram import _progress
 from structkern.gram._workers import Workers, thread_count
 from tests.support import random_strings, run_python
 
@@ -43,7 +43,7 @@ def test_progress(progress, terminal, delay, shown, monkeypatch):
     stream = io.StringIO()
     stream.isatty = lambda: terminal
     monkeypatch.setattr("sys.stderr", stream)
-    monkeypatch.setattr(_workers, "_SECONDS_BEFORE_BAR", delay)
+    monkeypatch.setattr(_progress, "_SECONDS_BEFORE_BAR", delay)
     AllSubsequenceKernel()(random_strings(100, 100, 100), progress=progress)
     assert ("Gram matrix" in stream.getvalue()) == shown
 
