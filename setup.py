@@ -9,7 +9,12 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 NATIVE = Path("structkern/_native")
-PORTABLE = {"cpu", "features", "subtree_nodes"}  # of its sources, those built only once
+PORTABLE = {
+    "cpu",
+    "features",
+    "subtree_nodes",
+    "tree_losses",
+}  # of its sources, those built only once
 SHARED_RUNTIME = "structkern._cython_runtime"  # memoryview support, compiled once for all
 FLAGS = ["-O3", "-g0", "-ffp-contract=fast", "-fno-math-errno", "-fno-wrapv"]
 UNROLLED = {

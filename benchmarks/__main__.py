@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from structkern import _native
 
-from . import kernels, learning, peers, reading
+from . import explaining, kernels, learning, peers, reading
 from .harness import DATA
 
 GROUPS = {
@@ -31,6 +31,7 @@ GROUPS = {
         kernels.threads,
         reading.fasta,
         reading.treebank,
+        explaining.explanations,
     )
 }
 

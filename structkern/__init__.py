@@ -14,6 +14,7 @@ _PUBLIC = {
         "NotSeparableError",
         "ReadError",
     ],
+    "explanation._explain": ["Explanation", "explain"],
     "io._model_file": ["load", "save"],
     "io._read": ["Dataset", "read"],
     "items._collection": ["as_items"],

@@ -3,6 +3,8 @@ from ._errors import KernelOverflowError as KernelOverflowError
 from ._errors import ModelFileError as ModelFileError
 from ._errors import NotSeparableError as NotSeparableError
 from ._errors import ReadError as ReadError
+from .explanation._explain import Explanation as Explanation
+from .explanation._explain import explain as explain
 from .io._model_file import load as load
 from .io._model_file import save as save
 from .io._read import Dataset as Dataset

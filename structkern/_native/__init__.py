@@ -18,17 +18,20 @@ if TYPE_CHECKING:
     from . import gap_weighted as gap_weighted
     from . import partial_tree as partial_tree
     from . import solver as solver
+    from . import string_losses as string_losses
     from . import subsequence as subsequence
     from . import subset as subset
     from . import subtree as subtree
     from . import tile as tile
     from . import weighted_degree as weighted_degree
+    from . import window_losses as window_losses
     from . import window_profile as window_profile
     from . import window_sweep as window_sweep
 
 _PER_INSTRUCTION_SET = {
     *("counts", "gap_features", "gap_weighted", "partial_tree", "solver", "subsequence"),
     *("subset", "subtree", "tile", "weighted_degree", "window_profile", "window_sweep"),
+    *("string_losses", "window_losses"),
 }
 
 SUPPORTED = supported()

@@ -13,3 +13,4 @@ cdef struct Described:
     int slot  # its place among its siblings
     int to_parent  # how many rows back; 0 for the root
     int to_largest  # how many rows on its largest child is
+    int production

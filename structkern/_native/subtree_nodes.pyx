@@ -122,6 +122,7 @@ def describe(const int[::1] labels, const int[::1] arities, const Py_ssize_t[::1
             nodes[node] = Described(
                 labels[at + node], arities[at + node], (<Node*>&namer.preorder[node, 0]).subtree,
                 namer.extent[node], namer.kept[node], 0, 0, 1,
+                (<Node*>&namer.preorder[node, 0]).production,
             )
             child = node + 1
             for slot in range(nodes[node].arity):

@@ -20,6 +20,12 @@ cdef inline wide widen(double mantissa, long long exponent) noexcept nogil:
     return wide(mantissa, exponent + shift)
 
 
+cdef inline double rounded(wide value) noexcept nogil:
+    if value.exponent == 0:
+        return value.mantissa
+    return ldexp(value.mantissa, <int>max(min(value.exponent, 4000), -4000))
+
+
 cdef inline void assign(number* target, double value) noexcept nogil:
     if number is double:
         target[0] = value

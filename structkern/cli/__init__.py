@@ -10,6 +10,7 @@ import click
 from .. import __version__
 from .._errors import DeviceError, KernelOverflowError
 from ._evaluate import evaluate
+from ._explain import explain
 from ._fit import fit
 from ._gram import gram
 from ._info import info
@@ -18,7 +19,7 @@ from ._predict import predict
 
 
 @click.group(
-    commands=[evaluate, fit, predict, gram, info],
+    commands=[evaluate, fit, predict, explain, gram, info],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__)

@@ -27,9 +27,19 @@ class Fold(NamedTuple):
 
     positions: Indices
     predicted: NDArray[Any]
-    scores: Floats
+    scores: Floats  # a column per training class, in sorted order
+    model: Any
     kernel: Kernel
-    C: float
+
+    @classmethod
+    def of(cls, task: Task, positions: Indices, model: Any, X: Any, kernel: Kernel) -> "Fold":
+        predicted, own = model._predict_with_scores(X)
+        if task.is_regression:
+            return cls(positions, predicted, own, model, kernel)
+        scores = np.full((len(predicted), len(task.classes)), -1.0)  # for a class it never saw
+        columns = task.classes.searchsorted(model.classes_)
+        scores[:, columns] = np.column_stack([-own, own]) if own.ndim == 1 else own
+        return cls(positions, predicted, scores, model, kernel)
 
 
 @dataclass(frozen=True)
@@ -87,9 +97,9 @@ class Evaluation:
                 "spearman": np.corrcoef(ranks)[0, 1] if varied and np.ptp(ranks[1]) else np.nan,
             }
         scores = {"accuracy": float(np.mean(truth == fold.predicted))}
-        classes = sorted(set(self.task.targets))
+        classes = self.task.classes
         if len(classes) == 2 and set(truth) == set(classes):
-            scores["auc"] = roc_auc_score(truth == classes[1], fold.scores)
+            scores["auc"] = roc_auc_score(truth == classes[1], fold.scores[:, 1])
         return scores
 
 
@@ -100,8 +110,7 @@ def on_test_items(task: Task, test: Dataset, truth: NDArray[Any]) -> Evaluation:
             raise ValueError(f"{problem}; name the test files as the training files are named")
         warnings.warn(f"{problem}, so it is never predicted", stacklevel=2)
     model, tried = task.fit()
-    predicted, scores = model._predict_with_scores(items_of(test))
-    fold = Fold(np.arange(len(test)), predicted, scores, model.kernel_, model.C)
+    fold = Fold.of(task, np.arange(len(test)), model, items_of(test), model.kernel_)
     return Evaluation(task, test, truth, [fold], model.kernel_, model.C, tried)
 
 
@@ -135,11 +144,10 @@ def cross_validated(task: Task) -> Evaluation:
         weights = np.ones(len(targets))
         for row, at, model in fit_on_subsets(machine, gram, targets, weights, subsets, task.Cs):
             for i, j in {(left_out[at][0], left_out[at][-1]), (left_out[at][-1], left_out[at][0])}:
-                predicted, margins = model._predict_with_scores(gram[tests[j]])
-                scores[number, row, i, j] = task.score(targets[tests[j]], predicted)
+                fold = Fold.of(task, tests[j], model, gram[tests[j]], machine.kernel_)
+                scores[number, row, i, j] = task.score(targets[tests[j]], fold.predicted)
                 if i == j:
-                    settings = machine.kernel_, task.Cs[row]
-                    outer[number, row, j] = Fold(tests[j], predicted, margins, *settings)
+                    outer[number, row, j] = fold
         del gram
 
     plain = scores.diagonal(axis1=2, axis2=3).mean(axis=2)

@@ -52,11 +52,12 @@ reading = _together(
 
 label_file = click.option("--label-file", type=DATA, help="A table of ids and labels.")
 
+jobs = click.option(
+    "--jobs", "-j", type=int, metavar="N", help="The number of threads. By default, every core."
+)
+
 hardware = _together(
-    click.option(
-        "--jobs", "-j", type=int, metavar="N", help="The number of threads. By default, every core."
-    ),
-    click.option("--device", default="cpu", help="cpu (the default), cuda, cuda:N or auto."),
+    jobs, click.option("--device", default="cpu", help="cpu (the default), cuda, cuda:N or auto.")
 )
 
 kernels = click.option(

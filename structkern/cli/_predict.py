@@ -60,4 +60,6 @@ def predict(
     with table(output, ["id", "prediction", "score"]) as write:
         for batch in batches_for(machine, data, Options(**reading)):
             predicted, scores = machine._predict_with_scores(items_of(batch))
+            if scores.ndim == 2:
+                scores = scores[range(len(batch)), machine.classes_.searchsorted(predicted)]
             write(zip(batch.ids, predicted.tolist(), (sign * scores).tolist(), strict=True))

@@ -6,6 +6,7 @@ import warnings
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -99,6 +100,10 @@ class Task:
     @property
     def is_regression(self) -> bool:
         return isinstance(self.template, KernelSVR)
+
+    @cached_property
+    def classes(self) -> NDArray[Any]:
+        return np.unique(self.targets)
 
     @property
     def items(self) -> Items:

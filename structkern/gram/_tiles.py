@@ -81,13 +81,13 @@ def plan_diagonal(sizes: Floats) -> list[_Run]:
     return cut(costs, _tile_cost(costs.sum()))
 
 
-def cut(sizes: Floats, budget: float) -> list[_Run]:
+def cut(sizes: Floats, budget: float, longest: int | None = None) -> list[_Run]:
     """Runs of consecutive items, each with its total size: at most ``budget``, or one item."""
     before = np.concatenate([[0], np.cumsum(sizes)])
     runs, start = [], 0
     while start < len(sizes):
         fitting = int(np.searchsorted(before, before[start] + budget, side="right")) - 1 - start
-        count = min(max(fitting, 1), LONGEST_SIDE)
+        count = min(max(fitting, 1), longest or LONGEST_SIDE)
         if count > _WIDEST_VECTOR and start + count < len(sizes):
             count -= count % _WIDEST_VECTOR
         runs.append((slice(start, start + count), float(before[start + count] - before[start])))

@@ -5,7 +5,7 @@ Each encoder takes all the collections of one call, so that they share their cod
 
 import warnings
 from array import array
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -72,6 +72,16 @@ def encode_sets(collections: Sequence[Items]) -> Ragged:
             items.map(lambda item: coder.add(_elements(item), distinct=True))
             _warn_of_indicator_rows(items)
     return _ragged(coder)
+
+
+def elements_of(lone: Items) -> list[Any]:
+    """The distinct elements of one set, in an order that is the same in every process."""
+    if lone.holds_numbers:
+        return np.flatnonzero(sparse.csr_array(lone.numbers()).toarray()).tolist()
+    [elements] = lone.map(_elements)
+    return (
+        sorted(elements, key=repr) if isinstance(elements, Set) else list(dict.fromkeys(elements))
+    )
 
 
 def flatten_tree(item: Any) -> tuple[list[str], list[int]]:

@@ -7,7 +7,7 @@ from ..items._collection import Items
 from ..items._encode import encode_trees
 from ..items._ragged import Ragged
 
-LABEL, ARITY, SUBTREE, SIZE, INNER_SIZE, SLOT, TO_PARENT, TO_LARGEST = range(8)
+LABEL, ARITY, SUBTREE, SIZE, INNER_SIZE, SLOT, TO_PARENT, TO_LARGEST, PRODUCTION = range(9)
 
 
 def describe_trees(collections: Sequence[Items]) -> Ragged:

@@ -1,6 +1,6 @@
 """The spectrum kernel."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -53,7 +53,7 @@ class SpectrumKernel(Kernel):
 def spectrum_batch(
     rows: Ragged, columns: Ragged, symbols: int, k: int, cumulative: bool = False
 ) -> CountBatch:
-    sides = [_terminated(side) for side in ([rows] if columns is rows else [rows, columns])]
+    sides = [terminated(side) for side in ([rows] if columns is rows else [rows, columns])]
     text = np.concatenate([side.values for side in sides])
     k = min(k, int(rows.lengths.max(initial=0)) + 1)
     if cumulative and k * len(text) > _MOST_FEATURES:
@@ -62,7 +62,7 @@ def spectrum_batch(
             f"{k * len(text):,}, and the limit is {_MOST_FEATURES:,}; lower k"
         )
     levels, kinds = [], 0
-    for numbers, count in _up_to(text, symbols, k) if cumulative else [_exactly(text, symbols, k)]:
+    for numbers, count in numbered_windows(text, symbols, k, cumulative):
         levels.append(np.where(numbers < 0, numbers, numbers + kinds))
         kinds += count
     numbered = np.stack(levels)
@@ -72,13 +72,19 @@ def spectrum_batch(
     return CountBatch(as_rows, tally(numbered, sides[1], kinds, len(sides[0].values)), kinds)
 
 
-def _terminated(strings: Ragged) -> Ragged:
+def terminated(strings: Ragged) -> Ragged:
     values = np.insert(strings.values, strings.offsets[1:], BREAK)
     return Ragged.from_lengths(values, strings.lengths + 1)
 
 
+def numbered_windows(
+    text: Codes, symbols: int, k: int, cumulative: bool
+) -> Iterable[tuple[Codes, int]]:
+    """Per length, the number of the window at each place, and a bound on those numbers."""
+    return _up_to(text, symbols, k) if cumulative else [_exactly(text, symbols, k)]
+
+
 def _up_to(text: Codes, symbols: int, k: int) -> Iterator[tuple[Codes, int]]:
-    """For each length, the number of the window at each place, and a bound on those numbers."""
     windows = text, symbols
     yield windows
     for length in range(1, k):

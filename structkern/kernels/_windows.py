@@ -1,6 +1,7 @@
 """The mismatch and gapped k-mer kernels: sums over pairs of windows, weighted by distance."""
 
 import warnings
+from abc import abstractmethod
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from math import comb
@@ -25,7 +26,25 @@ _LONGEST_WINDOW = 100  # distances must fit a signed byte
 _LARGEST_WEIGHT = 10**200
 
 
-class MismatchKernel(Kernel):
+# The rows, the columns, the number of symbols, a window's length, and the weight of each distance.
+_Windows = tuple[Ragged, Ragged, int, int, list[int]]
+
+
+class _WindowKernel(Kernel):
+    _takes = "string"
+    _has_gpu_code = True
+
+    @abstractmethod
+    def _windows(self, collections: Sequence[Items]) -> _Windows: ...
+
+    def _encode(self, collections: Sequence[Items], workers: Workers) -> Batch:
+        rows, columns, symbols, length, weights = self._windows(collections)
+        if weights == [1] and not workers.needs_gpu:
+            return spectrum_batch(rows, columns, symbols, length)
+        return WindowBatch.of(rows, columns, symbols, length, weights)
+
+
+class MismatchKernel(_WindowKernel):
     """Feature u ∈ alphabet^k counts the windows within ``mismatches`` substitutions of u.
 
     ``alphabet`` is "dna", "rna", "protein" (all upper case) or the symbols themselves. Windows
@@ -34,9 +53,6 @@ class MismatchKernel(Kernel):
     >>> MismatchKernel(3, 1).pair("GATTACA", "GATCACA")
     54.0
     """
-
-    _takes = "string"
-    _has_gpu_code = True
 
     def __init__(
         self,
@@ -51,7 +67,7 @@ class MismatchKernel(Kernel):
         self.alphabet = alphabet
         self.normalize = normalize
 
-    def _encode(self, collections: Sequence[Items], workers: Workers) -> Batch:
+    def _windows(self, collections: Sequence[Items]) -> _Windows:
         k = _checks.integer_between("k", self.k, 1, _LONGEST_WINDOW)
         mismatches = _checks.integer_between("mismatches", self.mismatches, 0, k)
         coder = Coder()
@@ -75,10 +91,10 @@ class MismatchKernel(Kernel):
                     warnings.warn(
                         f"most windows of {items.name} are skipped: they hold a symbol, such as "
                         f"{stray!r}, that is not in the alphabet",
-                        stacklevel=5,
+                        stacklevel=6,
                     )
             strings = known
-        return _window_batch(strings, strings, size, k, weights, workers)
+        return strings, strings, size, k, weights
 
     def _symbols(self) -> Sequence[Hashable]:
         alphabet = (
@@ -93,7 +109,7 @@ class MismatchKernel(Kernel):
         return ALPHABETS.get(alphabet.lower(), alphabet) if isinstance(alphabet, str) else alphabet
 
 
-class GappedKmerKernel(Kernel):
+class GappedKmerKernel(_WindowKernel):
     """Σ over pairs of windows of ``length`` of C(length − their Hamming distance, k).
 
     That counts the shared choices of k positions in a window. ``reverse_complement`` gives
@@ -102,9 +118,6 @@ class GappedKmerKernel(Kernel):
     >>> GappedKmerKernel(4, 2).pair("GATTACA", "GATCACA")
     13.0
     """
-
-    _takes = "string"
-    _has_gpu_code = True
 
     def __init__(
         self,
@@ -119,12 +132,12 @@ class GappedKmerKernel(Kernel):
         self.reverse_complement = reverse_complement
         self.normalize = normalize
 
-    def _encode(self, collections: Sequence[Items], workers: Workers) -> Batch:
+    def _windows(self, collections: Sequence[Items]) -> _Windows:
         length = _checks.integer_between("length", self.length, 1, _LONGEST_WINDOW)
         k = _checks.integer_between("k", self.k, 1, length)
         both = _checks.flag("reverse_complement", self.reverse_complement)
         weights = [comb(length - h, k) for h in range(length - k + 1)]
-        return _window_batch(*encode_strands(collections, both), length, weights, workers)
+        return *encode_strands(collections, both), length, weights
 
 
 def _shared_neighbours(k: int, mismatches: int, symbols: int, distance: int) -> int:
@@ -145,11 +158,3 @@ def _window_count(strings: Ragged, length: int) -> int:
     breaks = np.flatnonzero(strings.values < 0)
     starts, ends = np.r_[strings.offsets[:-1], breaks + 1], np.r_[strings.offsets[1:], breaks]
     return int(np.maximum(np.sort(ends) - np.sort(starts) - length + 1, 0).sum())
-
-
-def _window_batch(
-    rows: Ragged, columns: Ragged, symbols: int, length: int, weights: list[int], workers: Workers
-) -> Batch:
-    if weights == [1] and not workers.needs_gpu:
-        return spectrum_batch(rows, columns, symbols, length)
-    return WindowBatch.of(rows, columns, symbols, length, weights)

@@ -1,5 +1,6 @@
 """The support vector classifier."""
 
+import reprlib
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import Any
@@ -88,15 +89,27 @@ class KernelSVC(ClassifierMixin, SupportVectorMachine):
         return self.classes_[positions]
 
     def _predict_with_scores(self, X: Any) -> tuple[NDArray[Any], Floats]:
-        """With several classes, the score is the predicted one's."""
+        """`predict` and `decision_function` in one pass."""
+        both = self._reduce_decisions(
+            X, lambda pairs: np.column_stack([self._winners(pairs), self._class_scores(pairs)])
+        )
+        scores = both[:, 1] if len(self.classes_) == 2 else both[:, 1:]
+        return self.classes_[both[:, 0].astype(np.intp)], scores
 
-        def both(decisions: Floats) -> Floats:
-            winners, scores = self._winners(decisions), self._class_scores(decisions)
-            own = scores if scores.ndim == 1 else scores[np.arange(len(scores)), winners]
-            return np.column_stack([winners, own])
-
-        winners, scores = self._reduce_decisions(X, both).T
-        return self.classes_[winners.astype(np.intp)], scores
+    def _toward(self, values: Floats, target: Any) -> tuple[Any, Any, Floats, float]:
+        classes = self.classes_.tolist()
+        prediction = classes[self._winners(self._expand(values) + self.intercept_)[0]]
+        if target is not None and target not in classes:
+            raise ValueError(f"target must be one of {reprlib.repr(classes)}, not {target!r}")
+        code = classes.index(prediction if target is None else target)
+        pairs = np.array(list(combinations(self._codes(), 2)))
+        signs = (pairs == code) @ ([-1, 1] if len(classes) == 2 else [1, -1]) / (len(classes) - 1)
+        owners = np.repeat(self._codes(), self.n_support_)
+        coefficients = np.zeros(len(owners))
+        for (first, second), sign in zip(pairs[signs != 0], signs[signs != 0], strict=True):
+            coefficients += sign * (owners == first) * self.dual_coef_[second - 1]
+            coefficients += sign * (owners == second) * self.dual_coef_[first]
+        return prediction, classes[code], coefficients, float(signs @ self.intercept_)
 
     def _class_scores(self, decisions: Floats) -> Floats:
         if len(self.classes_) == 2:

@@ -54,6 +54,12 @@ class KernelSVR(RegressorMixin, SupportVectorMachine):
         predicted = self.predict(X)
         return predicted, predicted
 
+    def _toward(self, values: Floats, target: Any) -> tuple[Any, Any, Floats, float]:
+        if target is not None:
+            raise ValueError("a regression has no classes, so target must be None")
+        bias = float(self.intercept_[0])
+        return float(self._expand(values)[0, 0] + bias), None, self.dual_coef_[0], bias
+
     def _check_parameters(self) -> None:
         super()._check_parameters()
         _checks.real("epsilon", self.epsilon, at_least=0)

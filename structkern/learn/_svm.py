@@ -81,6 +81,10 @@ class SupportVectorMachine(KernelMachine):
     def _expand(self, values: Any) -> Floats:
         """Per row and binary problem, Σ coefficient · value over the columns, one per support."""
 
+    @abstractmethod
+    def _toward(self, values: Floats, target: Any) -> tuple[Any, Any, Floats, float]:
+        """For one item's values: the prediction, the target, and its coefficients and bias."""
+
     def _train(self, items: Items, gram: Floats, targets: NDArray[Any], weights: Floats) -> Self:
         problems = self._pose(gram, targets, weights)
         self._adopt(items, targets, problems, self._solve(problems))

@@ -1,0 +1,15 @@
+from typing import Any
+
+from numpy.typing import NDArray
+
+from .._typing import Floats, Indices
+
+def losses(
+    s: NDArray[Any],
+    starts: Indices,
+    windows: NDArray[Any],
+    weights: Floats,
+    drops: Floats,
+    whole: bool,
+    stop: bytearray,
+) -> Floats: ...

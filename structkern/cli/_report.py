@@ -1,0 +1,165 @@
+"""The page of ``structkern evaluate --report``."""
+
+from collections import Counter
+from collections.abc import Iterator
+from copy import copy
+from typing import Any
+
+import numpy as np
+
+from ..explanation._explain import explain
+from ..pages import _plots
+from ..pages._html import MOST_BYTES, PALETTE, Markup, page, shade, table, text
+from ._evaluation import Evaluation, Fold
+from ._summary import share
+
+_MOST_PLOTTED = 400  # items in the heat map and the PCA
+_MOST_CLASSES = 40  # in a table
+_MISTAKES = 6
+
+
+def report(evaluation: Evaluation, result: dict[str, Any]) -> bytes:
+    """``result`` is the JSON of the command."""
+    task = evaluation.task
+    ranking = [] if task.is_regression else [c for c, _ in Counter(task.targets).most_common()]
+    styles = {label: at for at, label in enumerate(sorted(ranking[: len(PALETTE)]))}
+    sections = [*_scores(evaluation, result), *_candidates(evaluation, result)]
+    if task.is_regression:
+        picture = _plots.predicted_against_true(evaluation.truth, evaluation.pooled()[0])
+        sections += ["<h2>Predictions</h2>", _figure(picture, "Each dot is a held-out item.")]
+    else:
+        sections += [*_classes(result), *_curves(evaluation, styles)]
+    sections += _kernel(evaluation, styles)
+    room = MOST_BYTES - len("".join(sections).encode())
+    for mistake in _mistakes(evaluation):
+        if (room := room - len(mistake.encode())) < 0:
+            break
+        sections.append(mistake)
+    return page("structkern evaluation", sections)
+
+
+def _scores(evaluation: Evaluation, result: dict[str, Any]) -> Iterator[str]:
+    files = ", ".join(dict.fromkeys(source.name for source in evaluation.task.data._sources))
+    if "n_test" in result:
+        method = f"Scored on {result['n_test']:,} test items."
+    else:
+        nested = "nested " * bool(result["candidates"])
+        method = f"Scored by {nested}{result['folds']}-fold cross-validation."
+    yield f"<p>{result['n_train']:,} {result['kind']} items from {text(files)}. {method}</p>"
+    names = {"accuracy": "Accuracy", "auc": "AUC", "r2": "R²", "spearman": "Spearman"}
+    rows = [[name, share(result[key])] for key, name in names.items() if key in result]
+    if "baseline" in result:
+        rows.append([f"Accuracy of always saying {result['majority']}", share(result["baseline"])])
+    yield table(["Score", ""], rows)
+    yield f"<p>The model: <code>{text(result['flags'])}</code></p>"
+
+
+def _candidates(evaluation: Evaluation, result: dict[str, Any]) -> Iterator[str]:
+    if not result["candidates"]:
+        return
+    rows: dict[str, dict[Any, str]] = {}
+    for tried in result["candidates"]:
+        chosen = (tried["kernel"], tried["C"]) == (result["kernel"], result["C"])
+        score = share(tried["score"])
+        rows.setdefault(tried["kernel"], {})[tried["C"]] = (
+            Markup(f"<b>{score}</b>") if chosen else score
+        )
+    Cs = list(next(iter(rows.values())))
+    yield "<h2>Candidates</h2>"
+    yield f"<p>Cross-validated {evaluation.task.score_name}. The choice is in bold.</p>"
+    header = ["Kernel", *(f"C = {float(C):g}" for C in Cs)]
+    yield table(header, ([kernel, *scores.values()] for kernel, scores in rows.items()))
+
+
+def _classes(result: dict[str, Any]) -> Iterator[str]:
+    classes, confusion = result["classes"], np.array(result["confusion"])
+    shown = np.sort(np.argsort(-confusion.sum(axis=1), kind="stable")[:_MOST_CLASSES])
+
+    def cell(row: int, column: int) -> Markup:
+        count = confusion[row, column]
+        colour = shade((-1 if row == column else 1) * count / max(1, confusion[row].sum()))
+        return Markup(f'<div style="background:{colour};padding:0 .4em">{count}</div>')
+
+    yield "<h2>Confusion matrix</h2>"
+    cut = f" These are the {len(shown)} largest of {len(classes)}." * (len(shown) < len(classes))
+    yield f"<p>A row is a true class, and a column a predicted one.{cut}</p>"
+    yield table(
+        ["", *(classes[at]["label"] for at in shown), "Precision", "Recall"],
+        (
+            [classes[row]["label"], *(cell(row, column) for column in shown)]
+            + [share(classes[row][key]) for key in ("precision", "recall")]
+            for row in shown
+        ),
+    )
+
+
+def _curves(evaluation: Evaluation, styles: dict[str, int]) -> Iterator[str]:
+    scores, truth = evaluation.pooled()[1], evaluation.truth
+    classes = evaluation.task.classes.tolist()
+    drawn = [label for label in styles if 0 < (truth == label).sum() < len(truth)]
+    curves = [(styles[c], truth == c, scores[:, classes.index(c)]) for c in drawn]
+    if curves:
+        yield f"<h2>Curves</h2><p>Each class against the rest: {_legend(styles)}</p>"
+        yield _figure(_plots.roc(curves), "ROC")
+        yield _figure(_plots.precision_recall(curves), "Precision and recall")
+
+
+def _kernel(evaluation: Evaluation, styles: dict[str, int]) -> Iterator[str]:
+    task = evaluation.task
+    sample = np.random.RandomState(0).permutation(len(task.data))[:_MOST_PLOTTED]
+    sample = sample[task.targets[sample].argsort(kind="stable")]
+    if len(sample) < 2:
+        return
+    targets = task.targets[sample]
+    gram = evaluation.kernel(task.items.take(sample), n_jobs=task.template.n_jobs)
+    own = None if task.is_regression else np.array([styles.get(c, len(PALETTE)) for c in targets])
+    which = "The" if len(sample) == len(task.data) else f"A sample of {len(sample)}"
+    yield f"<h2>What the kernel sees</h2><p>{which} training items. {_legend(styles)}</p>"
+    order = "label" if task.is_regression else "class"
+    yield _figure(_plots.heat_map(gram, own), f"The Gram matrix, sorted by {order}")
+    yield _figure(_plots.kernel_pca(gram, own, targets), "Kernel PCA")
+
+
+def _mistakes(evaluation: Evaluation) -> Iterator[str]:
+    task, data, truth = evaluation.task, evaluation.data, evaluation.truth
+    predicted, scores = evaluation.pooled()
+    if task.is_regression:
+        confidence = abs(predicted - truth)
+    else:
+        confidence = np.where(predicted != truth, 1 + scores.max(axis=1), 0)
+    worst = [at for at in np.argsort(-confidence, kind="stable")[:_MISTAKES] if confidence[at] > 0]
+    yield f"<h2>The {'largest errors' if task.is_regression else 'most confident mistakes'}</h2>"
+    if not worst:
+        yield "<p>There were none.</p>"
+    for at in worst:
+        real, said = (
+            f"{v:.4g}" if task.is_regression else text(v) for v in (truth[at], predicted[at])
+        )
+        yield (
+            f"<h3>{text(data.ids[at])}: {real}, predicted as {said}</h3>"
+            f"<small>{text(data._place(at))}</small>"
+        )
+        if data.kind != "vector":
+            fold = next(fold for fold in evaluation.folds if at in fold.positions)
+            yield explain(_model_of(fold, evaluation), data.items[at])._repr_html_()
+
+
+def _model_of(fold: Fold, evaluation: Evaluation) -> Any:
+    """The model that made the mistake. A fold's has seen only a matrix, so it gets its items."""
+    model = copy(fold.model)
+    if evaluation.data is evaluation.task.data:
+        model.kernel = model.kernel_ = fold.kernel
+        model.support_vectors_ = evaluation.task.items.take(model.support_).data
+    return model.set_params(device="cpu")
+
+
+def _legend(styles: dict[str, int]) -> str:
+    looks = list(_plots.MARKERS.values())
+    return " &ensp;".join(
+        f'<span style="color:{PALETTE[at]}">{looks[at]}</span>&nbsp;{text(label, 40)}'
+        for label, at in styles.items()
+    )
+
+
+def _figure(picture: str, caption: str) -> str:
+    return f"<figure>{picture}<figcaption><small>{caption}</small></figcaption></figure>"
