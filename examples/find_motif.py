@@ -46,5 +46,5 @@ best = Counter(
     for window in explain(model, item, labels[0]).top_windows(WIDTH)
 )
 print(f"The top-scoring window of {len(chosen)} {labels[0]!r} sequences, on either strand:")
-for window, count in best.most_common(5):
+for window, count in best.most_common(8):
     print(f"{count:5}  {window}")

@@ -21,7 +21,7 @@ class GramWarning(UserWarning):
 
 
 class DeviceError(RuntimeError):
-    """The GPU that was asked for is not there."""
+    """The GPU that was asked for is not there, or cannot be used."""
 
 
 class ReadError(ValueError):

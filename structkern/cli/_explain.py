@@ -54,7 +54,9 @@ def explain(
     if target is not None and target not in classes:
         has = f"the classes {', '.join(list(classes)[:10])}" if classes else "no classes"
         raise ValueError(f"--target names a class, and this model has {has}")
-    explained = _explained(machine, data, Options(**reading), None if target is None else classes[target])
+    explained = _explained(
+        machine, data, Options(**reading), None if target is None else classes[target]
+    )
 
     if output is not None and Path(output).suffix.lower() in (".html", ".htm"):
         _write_page(output, explained)

@@ -1,5 +1,6 @@
 """A batch whose blocks run on a GPU, and the choice of whether they should."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -10,10 +11,11 @@ from .._typing import Floats, Indices, Selection
 from ..gram._batch import Batch
 from ..gram._values import Values
 from ..gram._workers import Workers
-from ._device import Launcher, open_gpu
-from ._programs import LONGEST, Program
+from ._device import Gpu, Launcher, open_gpu
+from ._programs import Program
 
 _STARTING = 2e9  # ns, to load CuPy and compile a source
+_PAIRS_AT_ONCE = 16_000  # fewer take no less time
 
 
 @dataclass(frozen=True)
@@ -56,33 +58,33 @@ class GpuBatch(Batch):
 
 def on_device(batch: Batch, share: float, workers: Workers, name: str) -> Batch:
     """The batch on the device that ``workers`` names. ``share`` of all its pairs are wanted."""
-    everything = np.arange(len(batch))
-    if workers.device == "auto":
-        on_cpu = share * batch.sizes().sum() ** 2 / workers.threads
-        if on_cpu < _STARTING:
-            return batch
-        try:
-            gpu = open_gpu(0)
-        except (DeviceError, ImportError):
-            return batch
-        program = batch.gpu_program()
-        if (
-            program is None
-            or _STARTING + share * _sizes(program, everything, batch).sum() ** 2 > on_cpu
-        ):
-            return batch
-    else:
+    if workers.needs_gpu:
         if (program := batch.gpu_program()) is None:
             raise ValueError(
                 f"{name} has no GPU code; all-subsequence, weighted degree, gap-weighted up to "
                 'length 12, and gapped k-mer and mismatch up to 31 have. device="auto" takes the '
                 "CPU for the rest"
             )
-        gpu = open_gpu(int(workers.device.partition(":")[2] or 0))
-    workers.threads = max(2, workers.threads)  # one stores a tile while the other's is running
-    return GpuBatch(batch, Launcher(gpu, program), everything)
+        return _moved(batch, program, open_gpu(int(workers.device[5:] or 0)), workers)
+
+    on_cpu = share * batch.sizes().sum() ** 2 / workers.threads
+    if on_cpu > _STARTING:
+        with suppress(DeviceError, ImportError):
+            gpu, program = open_gpu(0), batch.gpu_program()
+            if program is not None:
+                pairs = max(share * len(batch) ** 2, _PAIRS_AT_ONCE)
+                mean_size = _sizes(program, np.arange(len(batch)), batch).mean()
+                if _STARTING + pairs * mean_size**2 < on_cpu:
+                    return _moved(batch, program, gpu, workers)
+    return batch
+
+
+def _moved(batch: Batch, program: Program, gpu: Gpu, workers: Workers) -> Batch:
+    launcher = Launcher(gpu, program)
+    workers.feed_gpu()
+    return GpuBatch(batch, launcher, np.arange(len(batch)))
 
 
 def _sizes(program: Program, positions: Indices, cpu: Batch) -> Floats:
-    too_long = program.columns.lengths[positions] > LONGEST
+    too_long = program.columns.lengths[positions] > program.longest
     return np.where(too_long, cpu.sizes(), program.sizes[positions])

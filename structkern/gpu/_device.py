@@ -1,5 +1,7 @@
 """Everything that touches CuPy: finding a GPU, and running a program's tiles on it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
 from queue import SimpleQueue
@@ -10,7 +12,7 @@ import numpy as np
 from .._errors import DeviceError
 from .._extras import optional
 from .._typing import Floats, Indices
-from ._programs import LONGEST, THREADS, Program
+from ._programs import THREADS, Program
 
 _STREAMS = 4  # tiles in flight: while one is copied back, others run
 _BLOCKS_PER_PROCESSOR = 16
@@ -51,7 +53,19 @@ class Gpu:
 
 @cache
 def open_gpu(number: int) -> Gpu:
-    return Gpu(number)
+    with _usable():
+        return Gpu(number)
+
+
+@contextmanager
+def _usable() -> Iterator[None]:
+    """CuPy's errors, such as a full GPU or a missing compiler, have no common class."""
+    try:
+        yield
+    except (DeviceError, ImportError):
+        raise
+    except Exception as error:
+        raise DeviceError(f'cannot use the GPU ({error}); try device="cpu"') from error
 
 
 class Launcher:
@@ -60,7 +74,7 @@ class Launcher:
     def __init__(self, gpu: Gpu, program: Program) -> None:
         self.gpu, self.program = gpu, program
         self.row_lengths, self.column_lengths = program.rows.lengths, program.columns.lengths
-        with gpu.current():
+        with _usable(), gpu.current():
             upload, rows, columns = gpu.cupy.asarray, program.rows, program.columns
             self.function = gpu.compiled(program.source())
             self.items = [upload(rows.values), upload(rows.offsets)]
@@ -73,7 +87,8 @@ class Launcher:
         """A tile, in pinned memory. Several threads may call this at once."""
         gpu, cupy, shape = self.gpu, self.gpu.cupy, (len(rows), len(columns))
         order = self.column_lengths[columns].argsort(kind="stable")
-        per_block = THREADS * self.program.carries * min(int(self.row_lengths[rows].max()), LONGEST)
+        height = min(int(self.row_lengths[rows].max()), self.program.longest)
+        per_block = THREADS * self.program.carries * height
         affordable = max(1, gpu.most_scratch // (8 * per_block + 1))
         blocks = min(-(-shape[0] * shape[1] // THREADS), gpu.most_blocks, affordable)
         stream = gpu.streams.get()

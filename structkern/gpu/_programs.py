@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.resources import files
 
 import numpy as np
@@ -12,7 +13,8 @@ from .._typing import Floats, Indices
 from ..items._ragged import Ragged
 
 THREADS = 128  # per block
-LONGEST = 8192  # entries of an item. One thread would take seconds over a longer pair
+_LONGEST = 8192  # entries of an item under the cheapest programs; see `Program.longest`
+_CHEAPEST_CELL = 0.0005  # ns
 MOST_LEVELS = 12  # of the gap-weighted kernel, whose state must fit the registers
 LONGEST_WINDOW = 31  # a window is a bit per position, and a distance of 32 marks padding
 STRIPS = (20, 25, 32)  # of the all-subsequence kernel
@@ -28,12 +30,25 @@ class Program:
     rows: Ragged
     columns: Ragged
     parameters: Floats
-    sizes: Floats  # as in `Batch.sizes`; worked out from an H100's peak rates
+    cell_cost: float  # ns, with the whole GPU busy; from the peak rates of an H100
     carries: int = 0  # numbers that a thread keeps per entry of a row
     doubtful: _Doubtful | None = None
 
+    @property
+    def longest(self) -> int:
+        """Longer items go to the CPU: a tile of them could not be stopped in a second."""
+        if not self.cell_cost:  # linear time
+            return 1000 * _LONGEST
+        return int(_LONGEST * math.sqrt(min(1, _CHEAPEST_CELL / self.cell_cost)))
+
+    @cached_property
+    def sizes(self) -> Floats:
+        """As in `Batch.sizes`."""
+        cells = self.rows.lengths * self.columns.lengths
+        return np.sqrt(1 + np.sqrt(cells) / 200 + self.cell_cost * cells)
+
     def source(self) -> str:
-        constants = {"THREADS": THREADS, "LONGEST": LONGEST, "WORDS": 1} | self.constants
+        constants = {"THREADS": THREADS, "LONGEST": self.longest, "WORDS": 1} | self.constants
         parts = [f"#define {name} {value}" for name, value in constants.items()]
         folder = files(__package__)
         parts += [(folder / f"{name}.cu").read_text("ascii") for name in ("tile", self.name)]
@@ -43,8 +58,9 @@ class Program:
 def subsequence(strings: Ragged, decay: float) -> Program:
     lengths = strings.lengths
     strip = min(STRIPS, key=lambda width: np.ceil(lengths / width).sum() * (width + 3))
-    sizes = _sizes(lengths, 0.0005)
-    return Program("subsequence", {"STRIP": strip}, strings, strings, np.array([decay]), sizes, 1)
+    return Program(
+        "subsequence", {"STRIP": strip}, strings, strings, np.array([decay]), _CHEAPEST_CELL, 1
+    )
 
 
 def gap_weighted(
@@ -56,13 +72,13 @@ def gap_weighted(
 ) -> Program | None:
     if levels > MOST_LEVELS:
         return None
-    strip = min(25, 40 // max(1, levels - 1))
+    strip = min(17, 40 // max(1, levels - 1))
     with np.errstate(over="ignore", under="ignore"):
         parameters = np.r_[decay, np.float64(decay) ** (2 * np.arange(1, levels + 1))]
     constants = {"STRIP": strip, "LEVELS": levels, "CUMULATIVE": int(cumulative)}
-    sizes = _sizes(strings.lengths, 0.0004 * levels)
+    cost = 0.0004 * levels
     return Program(
-        "gap_weighted", constants, strings, strings, parameters, sizes, levels - 1, doubtful
+        "gap_weighted", constants, strings, strings, parameters, cost, levels - 1, doubtful
     )
 
 
@@ -75,18 +91,12 @@ def windows(
     constants = {"STRIP": min(23, 70 // (words + 1)), "WORDS": words}
     packed = _bit_planes(rows, length, words)
     against = packed if columns is rows else _bit_planes(columns, length, words)
-    sizes = _sizes(np.sqrt(packed.lengths * against.lengths), 0.0001 * (words + 3))
     table = np.pad(np.array(weights, float), (0, 33 - len(weights)))
-    return Program("windows", constants, packed, against, table, sizes)
+    return Program("windows", constants, packed, against, table, 0.0001 * (words + 3))
 
 
 def weighted_degree(strings: Ragged, degree: int) -> Program:
-    sizes = np.sqrt(1 + strings.lengths / 200)
-    return Program("weighted_degree", {}, strings, strings, np.array([float(degree)]), sizes)
-
-
-def _sizes(lengths: Floats | Indices, cell_cost: float) -> Floats:
-    return 1 + math.sqrt(cell_cost) * lengths
+    return Program("weighted_degree", {}, strings, strings, np.array([float(degree)]), 0)
 
 
 def _bit_planes(strings: Ragged, length: int, words: int) -> Ragged:

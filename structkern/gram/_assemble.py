@@ -104,7 +104,7 @@ def assemble(
         mirror = out[tile.columns, tile.rows] if columns is None else None
         job.part(tile).fill(out[tile.rows, tile.columns], mirror, stop)
 
-    tiles = plan_tiles(*job.sizes())
+    tiles = plan_tiles(*job.sizes(), workers.shortest_side)
     with job.naming_faults(name_pair):
         workers.map(fill, tiles, [tile.cost for tile in tiles], "Gram matrix")
 

@@ -1,7 +1,7 @@
 """A matrix that goes to ``out=``, or is computed by ``executor=``."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -9,19 +9,23 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from .._extras import optional
+from ..items._collection import Items
 from ._assemble import Job, NamePair
 from ._executors import compute_tile, run_tiles
 from ._memory import require_room
 from ._outputs import Output, array_output, npy_output
-from ._tiles import grid_side, plan_grid
+from ._tiles import grid_sides, plan_grid
 from ._workers import Workers
 from ._zarr import zarr_output
 
 
-def checked_dtype(out: Any, shape: tuple[int, int], dtype: DTypeLike) -> np.dtype[Any]:
+def checked_dtype(out: Any, sides: Sequence[Items], dtype: DTypeLike) -> np.dtype[Any]:
     """Refuse an unusable ``out`` before any work. An array's own dtype replaces the default."""
-    wanted = np.dtype(dtype)
+    wanted, shape = np.dtype(dtype), (len(sides[0]), len(sides[-1]))
     if isinstance(out, np.ndarray):
+        tables = [side.data for side in sides if isinstance(side.data, np.ndarray)]
+        if any(np.may_share_memory(out, table) for table in tables):
+            raise ValueError("out overlaps the items, which would be lost")
         if out.shape != shape or not out.flags.writeable:
             raise ValueError(f"out must be writable and of shape {shape}; its shape is {out.shape}")
         if wanted not in (np.float64, out.dtype):
@@ -48,9 +52,10 @@ def deliver(
     name_pair: NamePair,
     fingerprint: Callable[[], dict[str, str]],
 ) -> Any:
-    with _opened(out, job, fingerprint) as output, job.naming_faults(name_pair):
-        sizes = job.sizes()
-        grid = plan_grid(*sizes, output.side or grid_side(*sizes))
+    sizes = job.sizes()
+    sides = grid_sides(*sizes, workers.shortest_side)
+    with _opened(out, job, sides, fingerprint) as output, job.naming_faults(name_pair):
+        grid = plan_grid(*sizes, output.sides or sides)
         tiles = [tile for tile in grid if not output.has(tile)]
         if executor is not None and tiles:
             run_tiles(executor, job, tiles, output, workers.progress)
@@ -65,13 +70,13 @@ def deliver(
 
 
 def _opened(
-    out: Any, job: Job, fingerprint: Callable[[], dict[str, str]]
+    out: Any, job: Job, sides: tuple[int, int], fingerprint: Callable[[], dict[str, str]]
 ) -> AbstractContextManager[Output]:
     if out is None or isinstance(out, np.ndarray):
         return array_output(np.empty(job.shape, job.dtype) if out is None else out, job)
     if _suffix(out) == ".npy":
         return npy_output(os.fspath(out), job)
-    return zarr_output(os.fspath(out), job, fingerprint())
+    return zarr_output(os.fspath(out), job, sides, fingerprint())
 
 
 def _suffix(path: str | os.PathLike[str]) -> str:

@@ -1,8 +1,9 @@
 """Tiles on a user's executor or Dask client, which does the scheduling."""
 
+import threading
 from collections import deque
 from collections.abc import Sequence
-from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, wait
+from concurrent.futures import CancelledError, Executor, Future
 from typing import Any
 
 from numpy.typing import NDArray
@@ -30,14 +31,18 @@ def run_tiles(
     sender = (_DaskSender if _is_dask(executor) else _Sender)(executor, job, output)
     waiting = deque(sorted(tiles, key=lambda tile: -tile.cost))
     running: dict[Future[Any], Tile] = {}
+    woken = threading.Event()
     total, done = sum(tile.cost for tile in tiles), 0.0
     with Progress("Gram matrix", progress) as bar:
         try:
             while waiting or running:
                 for _ in range(min(len(waiting), sender.room() - len(running))):
-                    running[sender.submit(waiting[0])] = waiting[0]
-                    waiting.popleft()
-                for future in wait(running, 0.1, FIRST_COMPLETED).done:
+                    future = sender.submit(waiting[0])
+                    running[future] = waiting.popleft()
+                    future.add_done_callback(lambda _: woken.set())
+                woken.wait(0.1)
+                woken.clear()
+                for future in [future for future in running if future.done()]:
                     tile = running.pop(future)
                     try:
                         block = future.result()
@@ -92,10 +97,13 @@ class _Sender:
 
 
 class _DaskSender(_Sender):
-    """The items go to the workers once, and again only if every copy dies."""
+    """The items go to the workers once, and again only if every copy dies.
+
+    The futures are Dask's own: one of ``get_executor`` never ends if its result is lost.
+    """
 
     def __init__(self, client: Any, job: Job, output: Output) -> None:
-        super().__init__(client.get_executor(pure=False), job, output)
+        super().__init__(client, job, output)
         self.client, self.scattered = client, None
         self.threads, self.submitted = 0, 0
 
@@ -108,7 +116,7 @@ class _DaskSender(_Sender):
         if getattr(self.scattered, "status", None) != "finished":
             self._scatter()
         self.submitted += 1
-        return self.executor.submit(_compute_scattered, self.scattered, tile, self.output)
+        return self.client.submit(_compute_scattered, self.scattered, tile, self.output, pure=False)
 
     def recover(self) -> None:
         self.losses += 1

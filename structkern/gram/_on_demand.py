@@ -105,7 +105,7 @@ class BatchGram(OnDemandGram):
         def multiply(tile: Tile, stop: bytearray) -> Floats:
             return job.part(tile).computed(stop) @ vector[tile.columns]
 
-        tiles = plan_tiles(*job.sizes())
+        tiles = plan_tiles(*job.sizes(), self.workers.shortest_side)
         with job.naming_faults(self._names(rows, columns)):
             parts = self.workers.map(multiply, tiles, [tile.cost for tile in tiles], "Kernel rows")
         for tile, part in zip(tiles, parts, strict=True):

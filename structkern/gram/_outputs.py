@@ -17,7 +17,7 @@ from ._tiles import Tile
 
 
 class Output(ABC):
-    side: int | None = None  # of its tiles, if it cannot take any
+    sides: tuple[int, int] | None = None  # of its tiles, if it cannot take any
     is_shared = False  # whether a copy of this object in another process can write to it too
 
     def __init__(self, symmetric: bool) -> None:
@@ -51,8 +51,11 @@ class _Array(Output):
 
     def release_pages(self) -> None:
         """What has been written to a mapped file stays written, but no longer counts as ours."""
-        if _is_mapped_file(self.array) and isinstance(self.array.base, mmap.mmap):
-            self.array.base.madvise(mmap.MADV_DONTNEED)
+        owner: Any = self.array
+        while isinstance(owner, np.ndarray):
+            owner = owner.base
+        if _is_mapped_file(self.array) and isinstance(owner, mmap.mmap):
+            owner.madvise(mmap.MADV_DONTNEED)
 
     def result(self) -> Any:
         return self.array
@@ -61,8 +64,8 @@ class _Array(Output):
 @contextmanager
 def array_output(array: NDArray[Any], job: Job) -> Iterator[Output]:
     """Until its tile is finished, an entry is NaN."""
-    if _is_mapped_file(array) and array.filename:  # type: ignore[attr-defined]
-        with open(array.filename, "r+b") as file:  # type: ignore[attr-defined]
+    if _is_mapped_file(array) and os.path.isfile(name := getattr(array, "filename", None) or ""):
+        with open(name, "r+b") as file:
             _reserve(file, os.fstat(file.fileno()).st_size)  # or a full disk would be a crash
     output = _Array(array, job.columns is None)
     bands = array.T if array.flags.f_contiguous else array

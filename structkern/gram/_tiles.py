@@ -27,39 +27,43 @@ class Tile:
     cost: float
 
 
-def plan_tiles(row_sizes: Floats, column_sizes: Floats | None) -> list[Tile]:
+def plan_tiles(row_sizes: Floats, column_sizes: Floats | None, shortest: int = 1) -> list[Tile]:
     """Tiles that cover the matrix or, without ``column_sizes``, its lower triangle."""
     if column_sizes is None:
-        return _tiles(cut(row_sizes, math.sqrt(_tile_cost(row_sizes.sum() ** 2 / 2))), None)
+        return _tiles(
+            cut(row_sizes, math.sqrt(_tile_cost(row_sizes.sum() ** 2 / 2)), shortest), None
+        )
     height, width = row_sizes.sum(), column_sizes.sum()
     cost = _tile_cost(height * width)
     # Square if there is room; a thin matrix gets long tiles.
-    row_runs = cut(row_sizes, cost / min(math.sqrt(cost), width))
-    column_runs = cut(column_sizes, cost / min(math.sqrt(cost), height))
+    row_runs = cut(row_sizes, cost / min(math.sqrt(cost), width), shortest)
+    column_runs = cut(column_sizes, cost / min(math.sqrt(cost), height), shortest)
     return _tiles(row_runs, column_runs)
 
 
-def grid_side(row_sizes: Floats, column_sizes: Floats | None) -> int:
-    """For square tiles that are files or tasks, and so have greater fixed costs."""
+def grid_sides(
+    row_sizes: Floats, column_sizes: Floats | None, shortest: int = 1
+) -> tuple[int, int]:
+    """For equal tiles that are files or tasks, and so have greater fixed costs."""
     sizes = row_sizes if column_sizes is None else column_sizes
     pairs, total = len(row_sizes) * len(sizes), row_sizes.sum() * sizes.sum()
     if not pairs:
-        return 1
+        return 1, 1
     cost = min(max(total / _TILES_WANTED, 5 * _SHORTEST_TILE), 10 * _LONGEST_TILE)
     side = int(math.sqrt(cost * pairs / total))
     side -= side % _WIDEST_VECTOR if side > _WIDEST_VECTOR else 0
-    # A file takes a whole square, however little of it a thin matrix fills.
-    return max(
-        1, min(side, LONGEST_SIDE, 8 * min(len(row_sizes), len(sizes)), len(sizes) + len(row_sizes))
-    )
+    side = min(max(side, shortest), LONGEST_SIDE)
+    return min(side, len(row_sizes)), min(side, len(sizes))
 
 
-def plan_grid(row_sizes: Floats, column_sizes: Floats | None, side: int) -> list[Tile]:
-    def runs(sizes: Floats) -> list[_Run]:
+def plan_grid(row_sizes: Floats, column_sizes: Floats | None, sides: tuple[int, int]) -> list[Tile]:
+    def runs(sizes: Floats, side: int) -> list[_Run]:
         parts = (slice(at, min(at + side, len(sizes))) for at in range(0, len(sizes), side))
         return [(part, float(sizes[part].sum())) for part in parts]
 
-    return _tiles(runs(row_sizes), None if column_sizes is None else runs(column_sizes))
+    return _tiles(
+        runs(row_sizes, sides[0]), None if column_sizes is None else runs(column_sizes, sides[1])
+    )
 
 
 def _tiles(row_runs: list[_Run], column_runs: list[_Run] | None) -> list[Tile]:
@@ -81,13 +85,13 @@ def plan_diagonal(sizes: Floats) -> list[_Run]:
     return cut(costs, _tile_cost(costs.sum()))
 
 
-def cut(sizes: Floats, budget: float, longest: int | None = None) -> list[_Run]:
-    """Runs of consecutive items, each with its total size: at most ``budget``, or one item."""
+def cut(sizes: Floats, budget: float, shortest: int = 1, longest: int | None = None) -> list[_Run]:
+    """Runs of consecutive items, each with its total size: at most ``budget`` if it can be."""
     before = np.concatenate([[0], np.cumsum(sizes)])
     runs, start = [], 0
     while start < len(sizes):
         fitting = int(np.searchsorted(before, before[start] + budget, side="right")) - 1 - start
-        count = min(max(fitting, 1), longest or LONGEST_SIDE)
+        count = min(max(fitting, shortest), longest or LONGEST_SIDE, len(sizes) - start)
         if count > _WIDEST_VECTOR and start + count < len(sizes):
             count -= count % _WIDEST_VECTOR
         runs.append((slice(start, start + count), float(before[start + count] - before[start])))

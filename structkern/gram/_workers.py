@@ -34,8 +34,12 @@ class Workers:
         if not (isinstance(device, str) and re.fullmatch(r"cpu|auto|cuda(:\d+)?", device)):
             raise ValueError(f'device must be "cpu", "cuda", "cuda:N" or "auto", not {device!r}')
         self.device, self.needs_gpu = device, device.startswith("cuda")
-        self.threads = thread_count(n_jobs)
+        self.threads, self.shortest_side = thread_count(n_jobs), 1
         self.progress = None if progress is None else _checks.flag("progress", progress)
+
+    def feed_gpu(self) -> None:
+        self.threads = max(2, self.threads)  # one stores a tile while the other's is running
+        self.shortest_side = 128  # however costly the pairs, it takes thousands to keep it busy
 
     def map(
         self,

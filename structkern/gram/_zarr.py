@@ -1,6 +1,7 @@
 """A Zarr array as an output that can resume. Each chunk is a tile, and a file."""
 
 import errno
+import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,20 +14,20 @@ from numpy.typing import NDArray
 from .._extras import optional
 from ._assemble import Job
 from ._outputs import Output
-from ._tiles import Tile, grid_side, plan_grid
+from ._tiles import Tile, plan_grid
 
 
 class _Zarr(Output):
-    side: int
+    sides: tuple[int, int]
     is_shared = True
 
     def __init__(self, folder: Path, array: Any, symmetric: bool) -> None:
         super().__init__(symmetric)
-        self.folder, self.array, self.side = folder, array, array.chunks[0]
-        self.chunk_bytes = self.side**2 * array.dtype.itemsize
+        self.folder, self.array, self.sides = folder, array, array.chunks
+        self.chunk_bytes = math.prod(self.sides) * array.dtype.itemsize
 
     def has(self, tile: Tile) -> bool:
-        i, j = tile.rows.start // self.side, tile.columns.start // self.side
+        i, j = tile.rows.start // self.sides[0], tile.columns.start // self.sides[1]
         return self._has_chunk(i, j) and (not self.symmetric or self._has_chunk(j, i))
 
     def _has_chunk(self, i: int, j: int) -> bool:
@@ -54,7 +55,9 @@ class _Zarr(Output):
 
 
 @contextmanager
-def zarr_output(path: str, job: Job, fingerprint: dict[str, str]) -> Iterator[Output]:
+def zarr_output(
+    path: str, job: Job, sides: tuple[int, int], fingerprint: dict[str, str]
+) -> Iterator[Output]:
     """Missing tiles read as NaN, and the attribute ``complete`` is false until there are none."""
     zarr, folder = optional("zarr", "cluster"), Path(path).resolve()
     identity = fingerprint | {"dtype": job.dtype.name, "values": "log" if job.log else "plain"}
@@ -64,7 +67,7 @@ def zarr_output(path: str, job: Job, fingerprint: dict[str, str]) -> Iterator[Ou
         array = zarr.create_array(
             folder,
             shape=job.shape,
-            chunks=(grid_side(*job.sizes()),) * 2,
+            chunks=sides,
             dtype=job.dtype,
             fill_value=np.nan,
             compressors=None,  # the digits of kernel values hardly compress
@@ -76,7 +79,7 @@ def zarr_output(path: str, job: Job, fingerprint: dict[str, str]) -> Iterator[Ou
     output = _Zarr(folder, array, job.columns is None)
 
     def is_whole() -> bool:
-        return all(map(output.has, plan_grid(*job.sizes(), output.side)))
+        return all(map(output.has, plan_grid(*job.sizes(), output.sides)))
 
     if array.attrs["complete"] and not is_whole():
         array.attrs["complete"] = False

@@ -164,7 +164,7 @@ class Kernel(BaseEstimator, ABC):
         executor: Any = None,
     ) -> NDArray[Any]:
         sides = [X] if Y is None else [X, Y]
-        dtype = checked_dtype(out, (len(X), len(sides[-1])), dtype)
+        dtype = checked_dtype(out, sides, dtype)
         if executor is not None:
             check_executor(executor)
             if workers.needs_gpu:

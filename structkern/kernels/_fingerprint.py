@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from ..gram._assemble import Job
-from ..items._collection import Items, Record, is_text, is_tree_object
+from ..items._collection import Items, Record, is_foreign, is_text, is_tree_object
 from ..items._encode import flatten_tree
 
 _PROBED = 4  # items
@@ -53,6 +53,10 @@ def _described(value: Any) -> tuple[str, Any]:
         return "text", str(getattr(value, "seq", value)).encode("utf-8", "surrogatepass")
     if isinstance(value, bytes | bytearray):
         return "bytes", bytes(value)
+    if is_foreign(value, "networkx", "Graph"):
+        return "graph", [list(value.nodes(data=True)), list(value.edges(data=True))]
+    if is_foreign(value, "pandas", "Series"):
+        return "record", [value.index.tolist(), value.tolist()]
     if is_tree_object(value):
         return "tree", ascii(flatten_tree(value)).encode()
     if isinstance(value, Real | np.bool_):
@@ -63,8 +67,9 @@ def _described(value: Any) -> tuple[str, Any]:
     if isinstance(value, list | tuple):
         return "list", value
     if isinstance(value, np.ndarray):
-        numeric = value.dtype.kind in "biuf"
-        return ("vector", value.astype("<f8").tobytes()) if numeric else ("list", value.tolist())
+        if value.dtype.kind not in "biuf":
+            return "list", [value.tolist()]
+        return f"{value.dtype.str} {value.shape}", value.tobytes()
     if sparse.issparse(value):
         entries = value.tocoo()
         return "sparse", [entries.shape, entries.col, entries.data]
@@ -76,8 +81,6 @@ def _described(value: Any) -> tuple[str, Any]:
         return type(value).__name__, [value.get_params(deep=False)]
     if callable(value):
         return "function", [getattr(value, "__qualname__", type(value).__qualname__)]
-    if hasattr(value, "__dict__"):
-        return type(value).__qualname__, [vars(value)]
     return "object", pickle.dumps(value, 4)
 
 

@@ -102,9 +102,12 @@ class Solver:
         return self.native.Rows(problem.gram, problem.index, problem.cache_bytes, problem.corners)
 
     def solve(self, tolerance: float, most_steps: int | None) -> Solution:
-        ending = self.run(tolerance, most_steps or max(10_000_000, 100 * len(self.coefficients)))
+        ending = self.run(tolerance, most_steps or self._usual_cap())
         survey = self.survey._replace(bias=self.survey.bias + self.centre)
         return Solution(self.coefficients, survey, self.steps, ending)
+
+    def _usual_cap(self) -> int:
+        return max(10_000_000, 100 * len(self.coefficients))
 
     def resume(
         self, coefficients: Floats, residuals: Floats, most_noise: float, whole: bool

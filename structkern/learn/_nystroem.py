@@ -15,6 +15,7 @@ from .._typing import Floats
 from ..gram._memory import require_room
 from ..gram._workers import interruptibly
 from ._machine import KernelLike, KernelMachine
+from ._training_gram import require_symmetric
 
 _MOST_CALIBRATED = 100_000  # items; "auto" looks at a sample anyway
 _VALUES_PER_CHUNK = 2**23
@@ -64,6 +65,8 @@ class NystroemFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Kernel
         require_room(4 * len(chosen), len(chosen), np.float64)
         step = len(items) // _MOST_CALIBRATED + 1
         many = step > 1 and not is_named(self.kernel, "precomputed")
+        if is_named(self.kernel, "precomputed"):
+            require_symmetric(items.data, self._workers())
         self._fit_kernel(items.take(np.arange(0, len(items), step)) if many else items)
         landmarks = self._keep(items, chosen)
         gram = self._gram_against(items.take(chosen), landmarks, chosen)

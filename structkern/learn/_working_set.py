@@ -8,6 +8,7 @@ Items that sit firmly at a bound are put to sleep: their residuals go stale, and
 date in one pass when the others have converged. Convergence is judged on all items, always.
 """
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -29,6 +30,10 @@ class WorkingSetSolver(Solver):
         self.everyone = np.random.RandomState(0).permutation(len(problem.index))
         self.awake = self.everyone
         self.asleep: list[tuple[Indices, Floats]] = []  # each with the coefficients of that time
+
+    def _usual_cap(self) -> int:
+        """Steps within a square are cheaper, and a hard problem needs more of them."""
+        return super()._usual_cap() * min(math.ceil(len(self.everyone) / self.gram.capacity), 5)
 
     def _run(self, tolerance: float, most_steps: int) -> Ending:
         while self.steps < most_steps:

@@ -67,6 +67,13 @@ def test_a_kernel_without_gpu_code(host, worth_it, kernel, items):
     assert_allclose(kernel(items, device="auto"), kernel(items))
 
 
+def test_a_gpu_that_cannot_be_used(host, worth_it):
+    host.RawModule = None
+    with pytest.raises(RuntimeError, match="cannot use the GPU"):
+        KERNEL(X, device="cuda")
+    assert_allclose(KERNEL(X, device="auto", n_jobs=1), KERNEL(X))
+
+
 def test_other_mistakes(host):
     for device in "gpu", "cuda:x", 0, None:
         with pytest.raises(ValueError, match="device must be"):

@@ -1,13 +1,16 @@
 import errno
 import os
 import pickle
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
 
+import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 import zarr
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 
 from structkern import (
     AllSubsequenceKernel,
@@ -15,6 +18,7 @@ from structkern import (
     FunctionKernel,
     KernelOverflowError,
     KernelSVC,
+    LinearKernel,
     Tree,
 )
 from structkern.gram._assemble import Job
@@ -139,6 +143,45 @@ def test_zarr_refuses_to_resume_another_matrix(tmp_path):
     zarr.zeros((2, 2), store=tmp_path / "theirs.zarr")
     with pytest.raises(ValueError, match="not a matrix that structkern began"):
         KERNEL(X, out=tmp_path / "theirs.zarr")
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda n: pd.Series([1.0, n]),
+        lambda n: np.array([2**60, 2**60 + n]),
+        nx.cycle_graph,
+        lambda n: {"a": {n}},
+        lambda n: sparse.csr_array([[0, n]]),
+        lambda n: Tree("a", [str(n)]),
+    ],
+)
+def test_every_kind_of_item_is_told_apart(tmp_path, make):
+    kernel = FunctionKernel(lambda x, z: 1)
+    for _ in range(2):
+        kernel([make(3)], out=tmp_path / "k.zarr")
+    with pytest.raises(ValueError, match="in its items"):
+        kernel([make(4)], out=tmp_path / "k.zarr")
+
+
+def test_out_may_not_be_the_items():
+    vectors = np.eye(3)
+    with pytest.raises(ValueError, match="overlaps"):
+        LinearKernel()(vectors, out=vectors)
+
+
+def test_a_thin_matrix_has_long_tiles(tmp_path):
+    assert KERNEL(X[:1], X, out=tmp_path / "k.zarr").chunks == (1, 16)
+
+
+def test_an_executor_that_is_shut_down():
+    class Cancelling(ThreadPoolExecutor):
+        def submit(self, *task):
+            (future := Future()).cancel()
+            return future
+
+    with pytest.raises(RuntimeError, match="cancelled"):
+        KERNEL(X, executor=Cancelling())
 
 
 def test_sets_and_records_resume_in_another_process(tmp_path):
