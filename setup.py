@@ -17,12 +17,10 @@ PORTABLE = {
 }  # of its sources, those built only once
 SHARED_RUNTIME = "structkern._cython_runtime"  # memoryview support, compiled once for all
 FLAGS = ["-O3", "-g0", "-ffp-contract=fast", "-fno-math-errno", "-fno-wrapv"]
-UNROLLED = {
-    "counts",
-    "subtree",
-    "window_profile",
-    "window_sweep",
-}  # their hot loops have short bodies
+if "-O0" in os.environ.get("CFLAGS", "").split():  # a quick build, to debug or to check packaging
+    FLAGS.remove("-O3")
+# The hot loops of these have short bodies.
+UNROLLED = {"counts", "subtree", "window_profile", "window_sweep"}
 
 if sysconfig.get_platform().endswith("x86_64"):
     INSTRUCTION_SETS = {
@@ -71,7 +69,7 @@ numerical = {
     extension(path).name for path in sources if path.parent == NATIVE and path.stem not in PORTABLE
 }
 modules = cythonize(
-    [Extension(SHARED_RUNTIME, [], extra_compile_args=["-O2", "-g0"]), *map(extension, sources)],
+    [Extension(SHARED_RUNTIME, [], extra_compile_args=FLAGS), *map(extension, sources)],
     build_dir="build/cython",
     include_path=["."],
     shared_utility_qualified_name=SHARED_RUNTIME,

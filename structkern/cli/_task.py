@@ -122,6 +122,13 @@ class Task:
         return "balanced accuracy" if self.template.class_weight else "accuracy"
 
     def kernels(self) -> list[Kernel]:
+        """Those to cross-validate."""
+        if self.template._cache_bytes(len(self.targets)) is not None:
+            warnings.warn(
+                "the Gram matrix does not fit in memory, so each fold computes its own values; "
+                "it is far quicker to choose --kernel and -C on a sample, and to use --test",
+                stacklevel=2,
+            )
         return self.named_kernels or candidates(
             self.items, self.template._workers(), KINDS[self.data.kind].family
         )

@@ -32,6 +32,7 @@ _SUFFIXES = {
 _BY_SUFFIX = {suffix: name for name, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 _LINES_SEEN = 300
 
+_CONTENT = re.compile(r"[^\s,;]")
 _CONLLU_WORD = re.compile(r" *\d+(?:[-.]\d+)? *\t(?:[^\t]*\t){5} *(?:\d+|_) *\t *[A-Za-z_][^\t]*\t")
 _SEQUENCE = re.compile(r"[A-Za-z*.-]+|(?:[\d ]*+[A-Za-z*.-]{10}(?: |$))++[A-Za-z*.-]*")
 _TAB_BETWEEN = re.compile(r"[^\s,] *+\t\s*+\S")  # a tab after a comma only lines up the columns
@@ -61,7 +62,7 @@ def recognise(source: Source, options: Options) -> str:
     """By the content. The name decides only where that shows nothing."""
     if source.workbook is not None:
         return "xlsx"
-    raw = list(islice((line for line in source.head if line.strip(" \t\n,;")), _LINES_SEEN))
+    raw = list(islice((line for line in source.head if _CONTENT.search(line)), _LINES_SEEN))
     if not _most(line.startswith("#") and "\t" in line.strip() for line in raw):  # hashtags
         raw = [line for line in raw if not line.startswith("#")]
     lines = [line.strip() for line in raw] or [""]
@@ -73,15 +74,12 @@ def recognise(source: Source, options: Options) -> str:
     if _is_fasta(lines):
         return "fasta"
     bare = [line for line in without_quoted(raw) if line]
-    if (
-        by_name != "treebank"
-        and bare
-        and _most((_TAB_BETWEEN.search(line) for line in bare), of_ties=True)
-    ):
+    tabbed = bare and _most(map(_TAB_BETWEEN.search, bare), of_ties=True)
+    if tabbed and by_name != "treebank":
         return "tsv"
     if trees := _tree_format(raw):
         return trees
-    if _most(re.search(r"[^\s,;] *\t", line) for line in bare) and not by_name:
+    if not by_name and _most(re.search(r"[^\s,;] *+\t", line) for line in bare):  # empty items
         return "tsv"
     predicting = options.known_format is not None and not options.needs_labels
     if by_name is None and predicting and options.kind in ("text", "words", "set"):
@@ -119,6 +117,7 @@ def _tree_format(raw: list[str]) -> str | None:
     text = re.sub(r"\[[^\[\]]*\]|(?<=[(,])'[^'\n]*'", "", "".join(lines))[:20_000]
     if not text.lstrip().startswith("("):
         return None
+    # Each notation has marks that the other lacks, and prose ends its lines as neither does.
     newick = len(_NEWICK_SIGN.findall(text)) > len(_BRACKETED_SIGN.findall(text))
     ending = r"[;,():\]]\s*$|:[-+\d.eE]+\s*$|^\s" if newick else r"\)\s*$|^\s|^\(+[^\s()]*\s*$"
     if _most(re.search(ending, line[:1] + line[1:].rstrip()[-40:]) for line in lines):
@@ -153,9 +152,8 @@ def _is_delimited(head: list[str], lines: list[str]) -> bool:
     rows = [row for row in rows if len(row) > 1]
     if len(rows) < min(0.9 * len(lines), len(lines) - 3) or not rows:
         return '"' in lines[0] + "".join(lines[1:2]) and _has_heading(lines)
-    if _has_heading(lines) or _most(
-        re.match(rf'"?[\w.:|+-]*"?{re.escape(separator)}\S', line, re.ASCII) for line in lines
-    ):
+    code_then_cell = re.compile(rf'"?[\w.:|+-]*"?{re.escape(separator)}\S', re.ASCII)
+    if _has_heading(lines) or _most(map(code_then_cell.match, lines)):
         return True
     for end in 0, -1:
         cells = [row[end] for row in rows]

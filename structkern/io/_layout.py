@@ -1,5 +1,6 @@
 """Which columns of a table hold the item, the label and the id."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ._columns import Column
@@ -29,47 +30,27 @@ def lay_out(source: Source, options: Options, columns: list[Column], rows: int) 
     if item is not None and item is label:
         raise source.error(None, "--label and --column name the same column")
     items = [item] if item else _known_items(source, options, columns)
-    taken = {column.position for column in (label, *items) if column}
-    free = [
-        column
-        for column in columns
-        if column.position not in taken
-        and (
-            len(column.cells) >= rows / 2 or column.role in ("label", "item") or _is_measure(column)
-        )
-    ]
+    free = [column for column in columns if _is_filled(column, rows) or _is_telling(column)]
 
-    def take(candidates: list[Column]) -> Column | None:
-        if candidates:
-            free.remove(candidates[0])
-        return candidates[0] if candidates else None
+    def take(*found: Column | None) -> Column | None:
+        """The first of these, which no later step may have."""
+        if found and found[0] in free:
+            free.remove(found[0])
+        return found[0] if found else None
 
-    named_labels = [column for column in free if column.role == "label"]
-    if len(named_labels) > 1 or any(c.name.lower() == "x" and c.shape == "number" for c in free):
-        # Then y is a coordinate.
-        named_labels = [column for column in named_labels if column.name.lower() != "y"]
-    if label is None and len(named_labels) == 1:
-        label = take(named_labels)
-    id = take(_ids(options, free, has_items=bool(items), named=any(c.name for c in columns)))
-
+    # The surest signs go first: the user's words, then headings, then the looks of the cells.
+    free = _without(free, [label, *items])
+    label = label or take(*_named_labels(free))
+    id = take(*_ids(options, free, has_items=bool(items), named=any(c.name for c in columns)))
     if not items and _holds_vectors(options, free):
+        if label is None and all(column.shape == "number" for column in free):
+            label = take(_numeric_label(source, options, free))
         items = [column for column in free if column.shape == "number"]
-        if label is None and len(items) == len(free):
-            label = _numeric_label(source, options, items)
-        items = [column for column in items if column is not label]
-    elif not items:
-        items = [_item(source, free, labelled=label is not None)]
-    taken = {column.position for column in (label, *items) if column}
-    free = [
-        column for column in free if column.position not in taken and 2 * len(column.cells) >= rows
-    ]
-
-    if label is None:
-        label = take(_labels(source, options, free))
-    id = id or take([c for c in free if c.shape == "text" and _is_unique(c) and c.length <= 100])
-    if id is None and label is None and len(free) == 1 and options.known_labels is not None:
-        id = take([column for column in free if _is_unique(column) and column.is_whole_numbers])
-    return Layout(items, label, id)
+    items = items or [_item(source, free, labelled=label is not None)]
+    free = [column for column in _without(free, items) if _is_filled(column, rows)]
+    label = label or take(*_labels(source, options, free))
+    alone = label is None and len(free) == 1 and options.known_labels is not None
+    return Layout(items, label, id or take(*(c for c in free if _may_be_ids(c, alone))))
 
 
 def pick(source: Source, columns: list[Column], wanted: str | int, flag: str) -> Column:
@@ -138,9 +119,31 @@ def _ids(options: Options, free: list[Column], has_items: bool, named: bool) -> 
     ]
 
 
-def _is_measure(column: Column) -> bool:
-    """A feature with gaps must be reported, not passed over."""
-    return bool(column.name) and column.shape == "number"
+def _without(columns: list[Column], taken: Iterable[Column | None]) -> list[Column]:
+    gone = set(taken)
+    return [column for column in columns if column not in gone]
+
+
+def _is_filled(column: Column, rows: int) -> bool:
+    return 2 * len(column.cells) >= rows
+
+
+def _is_telling(column: Column) -> bool:
+    """Gaps in labels, items or a feature must be reported, not passed over."""
+    return column.role in ("label", "item") or (bool(column.name) and column.shape == "number")
+
+
+def _named_labels(free: list[Column]) -> list[Column]:
+    named = [column for column in free if column.role == "label"]
+    if len(named) > 1 or any(c.name.lower() == "x" and c.shape == "number" for c in free):
+        named = [column for column in named if column.name.lower() != "y"]  # a coordinate
+    return named if len(named) == 1 else []
+
+
+def _may_be_ids(column: Column, even_numbers: bool) -> bool:
+    if column.shape == "number":
+        return even_numbers and column.is_whole_numbers and _is_unique(column)
+    return column.shape == "text" and column.length <= 100 and _is_unique(column)
 
 
 def _holds_vectors(options: Options, free: list[Column]) -> bool:

@@ -150,6 +150,12 @@ def test_regression_at_any_scale_and_with_decimal_commas(evaluate, file, scale):
     assert evaluate(file(lines(rows, "{};{}\n").replace(".", ",")), *flags) == result
 
 
+def test_a_small_cache_gives_the_same_scores_and_a_word_of_advice(evaluate, run, file):
+    flags = file(lines(ROWS)), "--kernel", "spectrum", "-C", 1, "-C", 10
+    assert evaluate(*flags, "--cache-size", 0.01) == evaluate(*flags)
+    assert "on a sample" in run("evaluate", *flags, "--cache-size", 0.01)[2]
+
+
 def test_vectors(evaluate, file):
     points = np.random.default_rng(0).normal(size=(60, 3))
     rows = [(*point, "up" if point[0] > 0 else "down") for point in points]
@@ -214,7 +220,6 @@ def test_a_mistake_is_one_line(run, file, content, flags, message):
         ("formats/labelled/splice.data", 0.96),
         ("strings/sms.tsv --kernel all-subsequence -C 1", 0.98),
         ("strings/splice.tsv --kernel all-subsequence -C 10", 0.74),
-        ("strings/16s_phylum.tsv --kernel all-subsequence -C 10", 0.96),
         ("trees/trec.train.tsv --test trees/trec.test.tsv --kernel all-subtree -C 10", 0.89),
         ("sets/r8.train.tsv --test sets/r8.test.tsv --kind set --kernel all-subset -C 10", 0.93),
     ],
@@ -228,3 +233,11 @@ def test_ep300_as_published(evaluate, data, monkeypatch):
     monkeypatch.chdir(data / "formats" / "labelled")
     result = evaluate("EP300.train.fasta", "--test", "EP300.test.fasta", "--label", "header")
     assert result["auc"] >= 0.987
+
+
+def test_long_sequences(evaluate, data, file):
+    """Half of them, since all take half a minute."""
+    rows = (data / "strings" / "16s_phylum.tsv").read_text().splitlines()[::2]
+    assert (
+        evaluate(file("\n".join(rows)), "--kernel", "all-subsequence", "-C", 10)["accuracy"] > 0.95
+    )

@@ -1,5 +1,7 @@
 import json
 import os
+import random
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -232,6 +234,25 @@ def test_only_the_listed_types_are_built(manifest, path):
     write(path, manifest)
     with pytest.raises(ModelFileError, match="not a valid"):
         load(path)
+
+
+def test_a_sealed_file_of_any_content_gives_a_model_or_a_model_file_error(path):
+    save(MIXED, path)
+    with np.load(path) as archive:
+        arrays = dict(archive)
+    tokens = re.findall(r'"(?:[^"\\]|\\.)*"|[^"]', arrays["structkern"].tobytes().decode())
+    rng, outcomes = random.Random(0), set()
+    for _ in range(300):
+        changed = list(tokens)
+        changed[rng.randrange(len(tokens))] = rng.choice([*tokens, "[" * 100_000, "-1", "null"])
+        arrays["structkern"] = np.frombuffer("".join(changed).encode(), "u1")
+        with path.open("w+b") as file:
+            write_sealed(file, arrays, FORMAT_VERSION)
+        try:
+            outcomes.add(type(load(path)))
+        except ModelFileError:
+            outcomes.add(ModelFileError)
+    assert outcomes == {type(MIXED), ModelFileError}
 
 
 def test_a_version_1_file_still_loads():

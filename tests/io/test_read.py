@@ -156,7 +156,7 @@ def test_damaged_files_give_a_result_or_a_read_error(file, format):
         content = bytearray(sample)
         for _ in range(rng.randint(0, 4)):
             at = rng.randint(0, len(content))
-            junk = rng.choices(b"\n\t ,;\"'()[]>@+#\\01_a\0\xff", k=rng.randint(0, 3))
+            junk = rng.choices(b"\n\n\t\f ,;\"'()[]>@+#\\01_a\0\xff", k=rng.randint(0, 3))
             content[at : at + rng.choice([0, 1, 3, 1000])] = junk
         options = {
             "format": rng.choice([None, None, *SAMPLES]),
