@@ -74,7 +74,9 @@ class Evaluation:
         )
         majority = Counter(self.task.targets).most_common(1)[0][0]
         return {
-            "baseline": true[majority] / len(self.truth),
+            "baseline": float(
+                np.mean([np.mean(self.truth[fold.positions] == majority) for fold in self.folds])
+            ),
             "majority": majority,
             "classes": [
                 {

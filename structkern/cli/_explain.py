@@ -48,7 +48,7 @@ def explain(
     from ._models import load_machine
     from ._tables import table
 
-    _flags.check_output(output, [model, *data])
+    _flags.check_output(output, [model, *data], or_standard=True)
     machine = load_machine(model, jobs, "cpu")
     classes = {str(label): label for label in getattr(machine, "classes_", ())}
     if target is not None and target not in classes:
@@ -90,7 +90,7 @@ def _write_page(output: str, explained: "Iterator[tuple[str, Explanation]]") -> 
     sections: list[str] = []
     room = MOST_BYTES
     for id, found in explained:
-        said = f"{found.prediction:.4g}" if found.target is None else text(found.prediction)
+        said = f"{found.prediction:.7g}" if found.target is None else text(found.prediction)
         section = f"<h3>{text(id)} <small>predicted as {said}</small></h3>{found._repr_html_()}"
         room -= len(section.encode())
         if room < 0 or len(sections) == _MOST_ON_A_PAGE:

@@ -105,8 +105,12 @@ training = _together(
 )
 
 
-def check_output(output: str | None, inputs: Iterable[str | None]) -> None:
+def check_output(
+    output: str | None, inputs: Iterable[str | None], or_standard: bool = False
+) -> None:
     """Before any work: that the file can be written, and is not one of the user's inputs."""
+    if output == "-" and not or_standard:
+        raise ValueError("this cannot go to standard output; name a file")
     if output is None or output == "-":
         return
     path = Path(output)

@@ -47,7 +47,7 @@ def predict(
     from ._models import load_machine
     from ._tables import table
 
-    _flags.check_output(output, [model, *data])
+    _flags.check_output(output, [model, *data], or_standard=True)
     machine = load_machine(model, jobs, device)
     classes = list(map(str, getattr(machine, "classes_", ())))
     if positive is not None and (len(classes) != 2 or positive not in classes):

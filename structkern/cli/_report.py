@@ -6,6 +6,7 @@ from copy import copy
 from typing import Any
 
 import numpy as np
+from scipy.stats import rankdata
 
 from ..explanation._explain import explain
 from ..pages import _plots
@@ -94,7 +95,10 @@ def _classes(result: dict[str, Any]) -> Iterator[str]:
 
 
 def _curves(evaluation: Evaluation, styles: dict[str, int]) -> Iterator[str]:
-    scores, truth = evaluation.pooled()[1], evaluation.truth
+    # Each fold's model has a scale and a bias of its own, so only ranks can be pooled.
+    truth, scores = evaluation.truth, np.empty_like(evaluation.pooled()[1])
+    for fold in evaluation.folds:
+        scores[fold.positions] = (rankdata(fold.scores, axis=0) - 0.5) / len(fold.positions)
     classes = evaluation.task.classes.tolist()
     drawn = [label for label in styles if 0 < (truth == label).sum() < len(truth)]
     curves = [(styles[c], truth == c, scores[:, classes.index(c)]) for c in drawn]
@@ -133,15 +137,17 @@ def _mistakes(evaluation: Evaluation) -> Iterator[str]:
         yield "<p>There were none.</p>"
     for at in worst:
         real, said = (
-            f"{v:.4g}" if task.is_regression else text(v) for v in (truth[at], predicted[at])
+            f"{v:.7g}" if task.is_regression else text(v) for v in (truth[at], predicted[at])
         )
         yield (
             f"<h3>{text(data.ids[at])}: {real}, predicted as {said}</h3>"
             f"<small>{text(data._place(at))}</small>"
         )
-        if data.kind != "vector":
-            fold = next(fold for fold in evaluation.folds if at in fold.positions)
+        fold = next(fold for fold in evaluation.folds if at in fold.positions)
+        try:
             yield explain(_model_of(fold, evaluation), data.items[at])._repr_html_()
+        except (MemoryError, OverflowError, ValueError) as error:
+            yield f"<p>No picture: {text(error)}.</p>"
 
 
 def _model_of(fold: Fold, evaluation: Evaluation) -> Any:

@@ -1,6 +1,8 @@
 """`explain`, and what it returns."""
 
+import warnings
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +25,7 @@ from ._term import Term
 from ._terms import losses, terms_on
 
 _SUPPORTS_SHOWN = 10
+_BASES = frozenset("ACGTUNacgtun-")
 
 
 class Support(NamedTuple):
@@ -62,14 +65,14 @@ class Explanation:
     target: Any
     prediction: Any
     supports: list[Support] = field(repr=False)
-    _kind: str = field(repr=False)  # text, words, tree or set
+    _kind: str = field(repr=False)  # dna, text, words, tree or set
 
     def top_windows(self, length: int, count: int = 1) -> list[Window]:
         """The runs of ``length`` symbols with the highest total score, none overlapping another.
 
         Each has a ``start``, its ``parts`` (as text, if the item is text) and a ``score``.
         """
-        if self._kind not in ("text", "words"):
+        if self._kind in ("tree", "set"):
             raise TypeError(f"only a string has windows, and this is a {self._kind}")
         length = _checks.positive_integer("length", length)
         found: list[Window] = []
@@ -80,7 +83,7 @@ class Explanation:
                 found.append(
                     Window(
                         start,
-                        "".join(parts) if self._kind == "text" else parts,
+                        parts if self._kind == "words" else "".join(parts),
                         float(totals[start]),
                     )
                 )
@@ -168,6 +171,23 @@ def _as_collection(item: Any, machine: Any) -> Items:
     return replace(rows, name="item", first=None)
 
 
+def _kind_of_string(item: Any, symbols: list[Any], supports: Items) -> str:
+    """The training items say whether "cat" is DNA, and whether a list was meant as one item."""
+    known = [list(symbols_of(other)[:200]) for other in islice(supports, 20)]
+
+    def has_words(strings: list[list[Any]]) -> bool:
+        return any(isinstance(part, str) and len(part) > 1 for parts in strings for part in parts)
+
+    if any(known) and has_words([symbols]) and not has_words(known):
+        warnings.warn("explain takes one item, so this list is read as its tokens", stacklevel=4)
+    if not (is_text(item) or isinstance(item, bytes | bytearray)):
+        return "words"
+    if has_words(known):
+        warnings.warn("the model knows lists of words, and this item is not split", stacklevel=4)
+    bases = [part in _BASES for parts in known for part in parts]
+    return "dna" if sum(bases) > 0.95 * len(bases) else "text"
+
+
 def _parts(term: Term) -> tuple[str, list[Any], Items]:
     """The kind of item, its parts, and the item in a form whose parts are in that order."""
     family = term.kernel._family()
@@ -176,8 +196,8 @@ def _parts(term: Term) -> tuple[str, list[Any], Items]:
         return "set", elements, Items.lone(dict.fromkeys(elements), "item")
     [item] = term.item
     if family == "string":
-        kind = "text" if is_text(item) or isinstance(item, bytes | bytearray) else "words"
-        return kind, list(symbols_of(item)), term.item
+        symbols = list(symbols_of(item))
+        return _kind_of_string(item, symbols, term.supports), symbols, term.item
     nodes, pending = [], [Tree._from_flat(*flatten_tree(item))]
     while pending:
         nodes.append(pending.pop())

@@ -34,7 +34,8 @@ def text(value: object, longest: int = 200) -> str:
     if isinstance(value, Markup):
         return value
     shown = str(value)
-    shown = shown if len(shown) <= longest else shown[: longest - 1] + "…"
+    if len(shown) > longest:  # long names, such as lineages, often differ only at the end
+        shown = f"{shown[: longest // 2]}…{shown[1 - longest // 2 :]}"
     return html.escape(_UNSEEN.sub(lambda found: ascii(found[0])[1:-1], shown))
 
 

@@ -10,7 +10,7 @@ from ._html import PALETTE, shade, text
 _MOST_SYMBOLS, _MOST_NODES, _MOST_RANKED = 2000, 600, 30
 _BASES = {"A": PALETTE[2], "C": PALETTE[0], "G": PALETTE[1], "T": PALETTE[5], "U": PALETTE[5]}
 # Pixels.
-_LETTER, _TALLEST, _PER_LINE = 11, 44, 80
+_LETTER, _SHORTEST, _TALLEST, _PER_LINE = 11, 1.5, 44, 80
 _CAPITAL = 13.1  # the height of a capital in an 18 px font
 _LEVEL, _CHARACTER = 40, 8
 
@@ -18,7 +18,7 @@ _LEVEL, _CHARACTER = 40, 8
 def render_parts(parts: list[Any], scores: Floats, kind: str, decision: float, target: Any) -> str:
     shares = scores / (abs(scores).max(initial=0) or 1)
     aim = "a higher prediction" if target is None else f"<b>{text(target)}</b>"
-    value = f"Prediction {decision:.4g}" if target is None else f"Decision {decision:+.3g}"
+    value = f"Prediction {decision:.7g}" if target is None else f"Decision {decision:+.3g}"
     legend = f"{_span('for', 1)} and {_span('against', -1)} {aim}"
     if kind == "tree" and len(parts) <= _MOST_NODES:
         body = _tree(parts, scores, shares)
@@ -32,17 +32,18 @@ def render_parts(parts: list[Any], scores: Floats, kind: str, decision: float, t
     else:
         first = _strongest_stretch(scores)
         shown = slice(first, first + _MOST_SYMBOLS)
-        letters = "".join(parts[shown]).upper() if kind == "text" else ""
-        if letters and sum(map(letters.count, "ACGTUN")) > 0.95 * len(letters):
+        if kind == "dna" and parts:
             body = _logo(parts[shown], scores[shown], shares[shown], first)
             legend = f"letters above the line speak for {aim}, and those below against"
         else:
             spans = map(_span, parts[shown], shares[shown], scores[shown])
-            body = ("" if kind == "text" else " ").join(spans)
+            body = (" " if kind == "words" else "").join(spans)
             body = f'<div style="white-space:pre-wrap;overflow-wrap:anywhere">{body}</div>'
         if len(parts) > _MOST_SYMBOLS:
             last = first + _MOST_SYMBOLS
             legend += f"; the strongest stretch, {first + 1:,} to {last:,} of {len(parts):,}"
+    if not scores.any():
+        legend = "no part of it counts"
     # The classes keep a notebook from reading dollar signs as formulas.
     return (
         '<div class="tex2jax_ignore mathjax_ignore" '
@@ -80,11 +81,11 @@ def _logo(letters: list[str], scores: Floats, shares: Floats, first: int) -> str
             f'<path d="M{margin} {axis:.1f}h{_LETTER * len(line)}" stroke="#bbb"/>'
         )
         for column, at in enumerate(line):
-            height = _TALLEST * abs(shares[at])
+            height = max(_TALLEST * abs(shares[at]), _SHORTEST)
             place = f"{margin + _LETTER * (column + 0.5)} {axis + height * (shares[at] < 0):.1f}"
             shapes.append(
                 f'<text transform="translate({place})scale(1 {height / _CAPITAL:.2f})" '
-                f'fill="{_BASES.get(letters[at].upper(), PALETTE[7])}">{text(letters[at].upper())}'
+                f'fill="{_BASES.get(letters[at].upper(), PALETTE[7])}">{text(letters[at])}'
                 f"<title>{first + at + 1}: {scores[at]:+.3g}</title></text>"
             )
         top = axis + 8 + _TALLEST * max(-shares[line].min(), 0)

@@ -104,6 +104,14 @@ def test_other_reports(run, file, tmp_path, classes, flags):
     assert report.tags.count("img") == (3 if "--regression" in flags else 4)
 
 
+def test_a_report_does_without_what_it_cannot_explain(run, file, tmp_path):
+    data = file("a\t(x y)\nb\t(x y z)\n" * 6 + "a\t(x y z)\n")
+    flags = "--kernel", "all-subtree:labels=false", "--report"
+    assert run("evaluate", data, *flags, tmp_path / "r")[0] == 0
+    assert "No picture: cannot explain labels=False" in Page((tmp_path / "r").read_text()).text
+    assert "name a file" in run("evaluate", data, *flags, "-")[2]
+
+
 def test_a_report_needs_matplotlib_and_says_so_first(run, file, monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     assert "structkern[plot]" in run("evaluate", file(""), "--report", tmp_path / "r.html")[2]
@@ -132,6 +140,8 @@ def test_a_full_page_says_so(run, file, tmp_path):
 def test_a_notebook_shows_any_item():
     model = KernelSVC().fit(ITEMS, LABELS)
     assert Page(explain(model, "")._repr_html_()).text.startswith("Decision")
-    assert "a\\x00\\ud800" in Page(explain(model, "a\0\ud800")._repr_html_()).text
+    words = KernelSVC().fit(["cat", "a cat", "dog", "a dog"], [0, 0, 1, 1])
+    assert "svg" not in Page(explain(words, "cat")._repr_html_()).tags
+    assert "a\\x00\\ud800" in Page(explain(words, "a\0\ud800")._repr_html_()).text
     model = KernelSVC().fit([chain(2), chain(3), chain(2, "b"), chain(3, "b")], [0, 0, 1, 1])
-    assert "49,971 weaker" in Page(explain(model, chain(50_000))._repr_html_()).text
+    assert "4,971 weaker" in Page(explain(model, chain(5000))._repr_html_()).text

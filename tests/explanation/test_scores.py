@@ -312,6 +312,13 @@ def test_other_mistakes():
         explain(model, None)
 
 
+def test_an_item_of_another_form_than_the_training_items():
+    with pytest.warns(UserWarning, match="takes one item"):
+        explain(KernelSVC().fit(STRINGS, Y), ["GATTACA"])
+    with pytest.warns(UserWarning, match="not split"):
+        explain(KernelSVC().fit([["to", "be"], ["or", "not"]], [0, 1]), "to be")
+
+
 def test_a_model_without_support_vectors():
     found = explain(KernelSVR(epsilon=5).fit(STRINGS, Y), "ACGT")
     assert (found.scores.tolist(), found.supports) == ([0] * 4, [])
