@@ -173,7 +173,7 @@ def _as_collection(item: Any, machine: Any) -> Items:
 
 def _kind_of_string(item: Any, symbols: list[Any], supports: Items) -> str:
     """The training items say whether "cat" is DNA, and whether a list was meant as one item."""
-    known = [list(symbols_of(other)[:200]) for other in islice(supports, 20)]
+    known = [list(islice(symbols_of(other), 200)) for other in islice(supports, 20)]
 
     def has_words(strings: list[list[Any]]) -> bool:
         return any(isinstance(part, str) and len(part) > 1 for parts in strings for part in parts)
