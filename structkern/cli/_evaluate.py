@@ -7,10 +7,7 @@ import click
 
 from .._atomic import replacing
 from .._extras import optional
-from ..io._options import Options
 from . import _flags
-
-_READING = ("kind", "format", "label", "column", "encoding", "header", "decimal")
 
 
 @click.command()
@@ -52,8 +49,7 @@ def evaluate(
         optional("matplotlib", "plot")  # before the work, not after it
     task = Task.read(data, **flags)
     if test:
-        options = Options(**{name: flags[name] for name in _READING})
-        options = like_training(options, how_read(task.data, options))
+        options = like_training(task.options, how_read(task.data, task.options))
         held_out = read_data(test, options, flags["label_file"], task.data._labelled_by_name)
         if flags["label_file"] and held_out._numbered and task.data._numbered:
             raise ValueError("the items have no ids, so --label-file cannot tell --test from DATA")

@@ -17,8 +17,7 @@ _MOST_ON_A_PAGE = 200  # items
 
 
 @click.command()
-@click.argument("model", type=_flags.MODEL)
-@click.argument("data", nargs=-1, required=True, type=_flags.DATA)
+@_flags.model_and_data
 @click.option(
     "--output",
     "-o",
@@ -45,14 +44,14 @@ def explain(
       structkern explain model.skm new.fa --target bound -o page.html
       structkern explain model.skm questions.mrg > scores.tsv
     """
-    from ._models import load_machine
+    from ._models import classes_by_name, listed_classes, load_machine
     from ._tables import table
 
     _flags.check_output(output, [model, *data], or_standard=True)
     machine = load_machine(model, jobs, "cpu")
-    classes = {str(label): label for label in getattr(machine, "classes_", ())}
+    classes = classes_by_name(machine)
     if target is not None and target not in classes:
-        has = f"the classes {', '.join(list(classes)[:10])}" if classes else "no classes"
+        has = listed_classes(classes)
         raise ValueError(f"--target names a class, and this model has {has}")
     explained = _explained(
         machine, data, Options(**reading), None if target is None else classes[target]
@@ -73,14 +72,11 @@ def _explained(
     machine: Any, paths: tuple[str, ...], options: Options, target: Any
 ) -> "Iterator[tuple[str, Explanation]]":
     from ..explanation._explain import explain
-    from ._inputs import batches_for
+    from ._inputs import batches_for, items_of
 
     for batch in batches_for(machine, paths, options):
-        for at, item in enumerate(batch.items):
-            try:
-                yield batch.ids[at], explain(machine, item, target)
-            except ValueError as error:
-                raise ValueError(str(error).replace("item:", f"{batch._place(at)}:", 1)) from None
+        for id, item in zip(batch.ids, items_of(batch).chunks(1), strict=True):
+            yield id, explain(machine, item, target)
 
 
 def _write_page(output: str, explained: "Iterator[tuple[str, Explanation]]") -> None:

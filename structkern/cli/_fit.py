@@ -4,7 +4,6 @@ from typing import Any
 
 import click
 
-from ..io._options import Options
 from . import _flags
 
 
@@ -34,8 +33,7 @@ def fit(data: tuple[str, ...], output: str, **flags: Any) -> None:
     _flags.check_output(output, [*data, flags["label_file"]])
     task = Task.read(data, **flags)
     model, tried = task.fit()
-    options = Options(encoding=flags["encoding"], decimal=flags["decimal"])
-    model.reading_ = how_read(task.data, options)
+    model.reading_ = how_read(task.data, task.options)
     save(model.set_params(n_jobs=None, device="cpu"), output)
     click.echo(f"flags    {task.flags(model.kernel_, model.C)}")
     if tried:

@@ -24,6 +24,10 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
     return decorate
 
 
+model_and_data = _together(
+    click.argument("model", type=MODEL), click.argument("data", nargs=-1, required=True, type=DATA)
+)
+
 reading = _together(
     click.option(
         "--kind",

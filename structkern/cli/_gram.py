@@ -79,7 +79,7 @@ def gram(
         if suffix != ".libsvm":
             options, label_file = replace(options, label=None, needs_labels=False), None
         rows = read_data([data], options, label_file, by_name=False)
-    kernel = _chosen(columns, kernels, regression, options.decimal, jobs, device)
+    kernel = _chosen(columns, options, kernels, regression, jobs, device)
     note(f"note: the kernel is --kernel {format_kernel(kernel)}")
 
     sides = [items_of(rows)] if other is None else [items_of(rows), items_of(columns)]
@@ -102,9 +102,9 @@ def gram(
 
 def _chosen(
     data: "Dataset",
+    options: Options,
     kernels: "list[Kernel]",
     regression: bool,
-    decimal: str | None,
     jobs: int | None,
     device: str,
 ) -> "Kernel":
@@ -115,6 +115,6 @@ def _chosen(
 
     learnable = data.labels is not None and (regression or not why_not_classes(data.labels))
     if len(kernels) > 1 or (learnable and not kernels):
-        return Task.of(data, kernels, regression, decimal, jobs, device).fit()[0].kernel_
+        return Task.of(data, options, kernels, regression, jobs, device).fit()[0].kernel_
     kernel = kernels[0] if kernels else PRACTICAL[KINDS[data.kind].family]
     return kernel.calibrate(items_of(data), n_jobs=jobs)

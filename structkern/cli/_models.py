@@ -1,5 +1,6 @@
 """Model files as the commands use them."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from ..io._model_file import load
@@ -22,3 +23,13 @@ def load_machine(path: str, jobs: int | None, device: str) -> Any:
             f"{path} takes records or a precomputed matrix, which no file holds; use it in Python"
         )
     return model.set_params(n_jobs=jobs, device=device, progress=None)
+
+
+def classes_by_name(machine: Any) -> dict[str, Any]:
+    """A model's labels under the names that a flag gives them. A regression has none."""
+    return {str(label): label for label in getattr(machine, "classes_", ())}
+
+
+def listed_classes(names: Iterable[str]) -> str:
+    first = list(names)[:10]
+    return f"the classes {', '.join(first)}" if first else "no classes"

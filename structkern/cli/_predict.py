@@ -10,8 +10,7 @@ from ._notes import note
 
 
 @click.command()
-@click.argument("model", type=_flags.MODEL)
-@click.argument("data", nargs=-1, required=True, type=_flags.DATA)
+@_flags.model_and_data
 @click.option(
     "--output",
     "-o",
@@ -44,14 +43,14 @@ def predict(
       gzip -dc reads.fastq.gz | structkern predict model.skm - | head
     """
     from ._inputs import batches_for, items_of
-    from ._models import load_machine
+    from ._models import classes_by_name, listed_classes, load_machine
     from ._tables import table
 
     _flags.check_output(output, [model, *data], or_standard=True)
     machine = load_machine(model, jobs, device)
-    classes = list(map(str, getattr(machine, "classes_", ())))
+    classes = list(classes_by_name(machine))
     if positive is not None and (len(classes) != 2 or positive not in classes):
-        has = f"the classes {', '.join(classes[:10])}" if classes else "no classes"
+        has = listed_classes(classes)
         raise ValueError(f"--positive names one of two classes, and this model has {has}")
     if len(classes) == 2 and positive is None:
         note(f"note: positive scores mean {classes[1]!r}; --positive changes that")

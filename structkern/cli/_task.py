@@ -28,7 +28,7 @@ from ._inputs import check_classes, items_of, read_data, targets_of
 from ._kernel_spec import format_kernel, parse_kernel
 
 FOLDS = 5
-_CS = (0.1, 1.0, 10.0, 100.0)
+_CS = tuple(map(float, KernelSearchCV().Cs))
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,7 @@ class Candidate:
 @dataclass(frozen=True)
 class Task:
     data: Dataset
+    options: Options  # with which it was read
     targets: NDArray[Any]
     template: Any  # the estimator, with every setting but the kernel and C
     named_kernels: list[Kernel]
@@ -69,33 +70,37 @@ class Task:
             raise ValueError("--epsilon needs --regression")
         for C in Cs:
             KernelSVR(C=C, epsilon=epsilon or 0, cache_size=cache_size)._check_parameters()
-        data, kernels = read_for_kernels(paths, specs, Options(**reading), label_file)
-        task = cls.of(data, kernels, regression, reading["decimal"], jobs, device)
+        options = Options(**reading)
+        data, kernels = read_for_kernels(paths, specs, options, label_file)
+        task = cls.of(data, options, kernels, regression, jobs, device)
         task.template.set_params(cache_size=cache_size)
-        task.template.set_params(**({"class_weight": class_weight} if class_weight else {}))
-        task.template.set_params(**({} if epsilon is None else {"epsilon": epsilon}))
+        if class_weight:
+            task.template.set_params(class_weight=class_weight)
+        if epsilon is not None:
+            task.template.set_params(epsilon=epsilon)
         return replace(task, Cs=list(dict.fromkeys(Cs)) or task.Cs)
 
     @classmethod
     def of(
         cls,
         data: Dataset,
+        options: Options,
         kernels: list[Kernel],
         regression: bool,
-        decimal: str | None,
         jobs: int | None,
         device: str,
     ) -> Self:
-        targets = targets_of(data, regression, decimal)
+        targets = targets_of(data, regression, options.decimal)
         if not regression:
             check_classes(data)
-            return cls(data, targets, KernelSVC(n_jobs=jobs, device=device), kernels, list(_CS))
+            classifier = KernelSVC(n_jobs=jobs, device=device)
+            return cls(data, options, targets, classifier, kernels, list(_CS))
         # The usual C, epsilon and tolerance suit targets that vary by about 1.
         spread = float(targets.std())
         power = round(math.log10(spread)) if 0 < spread < math.inf else 0
         epsilon, tol, scale, *Cs = (float(f"{x}e{power}") for x in (0.1, 0.001, 1, *_CS))
         template = KernelSVR(epsilon=epsilon, tol=tol, n_jobs=jobs, device=device)
-        return cls(data, targets, template, kernels, Cs, scale)
+        return cls(data, options, targets, template, kernels, Cs, scale)
 
     @property
     def is_regression(self) -> bool:

@@ -158,6 +158,8 @@ def _machine(model: Any) -> Any:
 
 def _as_collection(item: Any, machine: Any) -> Items:
     """A row of a table means what it meant in the training table."""
+    if isinstance(item, Items):  # from a command: it knows its file and line
+        return replace(item, name="item")
     kept = machine.support_vectors_
     if is_foreign(item, "pandas", "Series") and is_foreign(kept, "pandas", "DataFrame"):
         item = item.to_frame().T.infer_objects()

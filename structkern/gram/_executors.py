@@ -104,28 +104,30 @@ class _DaskSender(_Sender):
 
     def __init__(self, client: Any, job: Job, output: Output) -> None:
         super().__init__(client, job, output)
-        self.client, self.scattered = client, None
+        self.scattered = None
         self.threads, self.submitted = 0, 0
 
     def room(self) -> int:
         if self.submitted >= 4 * self.threads:  # a cluster may grow
-            self.threads, self.submitted = max(1, sum(self.client.nthreads().values())), 0
+            self.threads, self.submitted = max(1, sum(self.executor.nthreads().values())), 0
         return _TILES_PER_WORKER * self.threads
 
     def submit(self, tile: Tile) -> Future[Any]:
         if getattr(self.scattered, "status", None) != "finished":
             self._scatter()
         self.submitted += 1
-        return self.client.submit(_compute_scattered, self.scattered, tile, self.output, pure=False)
+        return self.executor.submit(
+            _compute_scattered, self.scattered, tile, self.output, pure=False
+        )
 
     def recover(self) -> None:
         self.losses += 1
-        if self.client.status != "running" or self.losses > _MOST_LOSSES * self.room():
+        if self.executor.status != "running" or self.losses > _MOST_LOSSES * self.room():
             raise ConnectionError("the Dask cluster is gone, or its workers keep dying")
 
     def _scatter(self) -> None:
-        self.client.wait_for_workers(1)
-        [self.scattered] = self.client.scatter([self.job], broadcast=True, hash=False)
+        self.executor.wait_for_workers(1)
+        [self.scattered] = self.executor.scatter([self.job], broadcast=True, hash=False)
 
 
 def _is_dask(executor: object) -> bool:

@@ -96,9 +96,11 @@ class KernelMachine(BaseEstimator):
 
     def _training_gram(self, items: Items) -> Any:
         """Set ``kernel_``, and give its matrix: an array, or an `OnDemandGram`."""
-        cache = None if is_named(self.kernel, "precomputed") else self._cache_bytes(len(items))
-        if cache is None and not is_named(self.kernel, "precomputed"):
-            require_room(len(items), len(items), np.float64, _ADVICE)
+        cache = None
+        if not is_named(self.kernel, "precomputed"):
+            cache = self._cache_bytes(len(items))
+            if cache is None:
+                require_room(len(items), len(items), np.float64, _ADVICE)
         self._fit_kernel(items)
         if cache is not None:
             return self._on_demand(items, cache)

@@ -64,10 +64,10 @@ class NystroemFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Kernel
         chosen = np.sort(check_random_state(self.random_state).permutation(len(items))[:count])
         require_room(4 * len(chosen), len(chosen), np.float64)
         step = len(items) // _MOST_CALIBRATED + 1
-        many = step > 1 and not is_named(self.kernel, "precomputed")
         if is_named(self.kernel, "precomputed"):
             require_symmetric(items.data, self._workers())
-        self._fit_kernel(items.take(np.arange(0, len(items), step)) if many else items)
+            step = 1
+        self._fit_kernel(items.take(np.arange(0, len(items), step)) if step > 1 else items)
         landmarks = self._keep(items, chosen)
         gram = self._gram_against(items.take(chosen), landmarks, chosen)
         self.normalization_ = interruptibly(lambda: _inverse_root(gram))

@@ -128,6 +128,12 @@ def test_the_table_of_scores(run, file, tmp_path):
     assert "classes 0, 1" in run("explain", tmp_path / "m", file("ACGT"), "--target", "2")[2]
 
 
+def test_a_wrong_item_is_named_by_its_file_and_line(run, file, tmp_path):
+    save(KernelSVC(SpectrumKernel(reverse_complement=True)).fit(ITEMS, LABELS), tmp_path / "m")
+    err = run("explain", tmp_path / "m", file(">a\nACGT\n>b\nAC!T\n", "new.fa"))[2]
+    assert "new.fa, line 3: reverse_complement" in err.splitlines()[-1]
+
+
 def test_a_full_page_says_so(run, file, tmp_path):
     save(KernelSVC(SpectrumKernel(normalize=True)).fit(ITEMS, LABELS), tmp_path / "m")
     data = file("\n".join(random_strings(30, 5000, 5000)))
