@@ -1,6 +1,7 @@
 import errno
 import os
 import pickle
+import shutil
 from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
 
@@ -15,14 +16,16 @@ from scipy import sparse
 from structkern import (
     AllSubsequenceKernel,
     AllSubsetKernel,
+    AllSubtreeKernel,
     FunctionKernel,
     KernelOverflowError,
     KernelSVC,
     LinearKernel,
+    SpectrumKernel,
     Tree,
 )
 from structkern.gram._assemble import Job
-from tests.support import random_strings, run_python
+from tests.support import ROOT, random_sets, random_strings, random_trees, run_python
 
 X = random_strings(50, 0, 40)
 KERNEL = AllSubsequenceKernel(0.3, normalize=True)
@@ -244,3 +247,13 @@ def test_a_task_carries_only_its_tiles_items():
     with Measuring(1) as executor:
         KERNEL(random_strings(160, 100, 100), executor=executor)
     assert max(sizes) < 4 * 100 * 40
+
+
+def test_a_run_begun_by_the_release_at_1a717e1_resumes(tmp_path, tiles):
+    """The array was written once, from generated data, but for one tile. Never write it again."""
+    records = list(zip(random_strings(16, 5, 20), random_trees(16), random_sets(16), strict=True))
+    first = SpectrumKernel(2, normalize=True).on(0)
+    kernel = first + 2 * AllSubtreeKernel(0.4).on(1) * AllSubsetKernel(1.2).on(2)
+    folder = shutil.copytree(ROOT / "tests/gram/begun.zarr", tmp_path / "begun.zarr")
+    assert_allclose(kernel(records, out=folder)[:], kernel(records), rtol=1e-12)
+    assert tiles == [(8, 8)]
