@@ -12,7 +12,9 @@ NATIVE = Path("structkern/_native")
 PORTABLE = {
     "cpu",
     "features",
+    "position_trie",
     "subtree_nodes",
+    "tables",
     "tree_losses",
 }  # of its sources, those built only once
 SHARED_RUNTIME = "structkern._cython_runtime"  # memoryview support, compiled once for all

@@ -14,6 +14,7 @@ from .cpu import supported
 
 if TYPE_CHECKING:
     from . import counts as counts
+    from . import descent as descent
     from . import gap_features as gap_features
     from . import gap_weighted as gap_weighted
     from . import partial_tree as partial_tree
@@ -27,11 +28,12 @@ if TYPE_CHECKING:
     from . import window_losses as window_losses
     from . import window_profile as window_profile
     from . import window_sweep as window_sweep
+    from . import window_table as window_table
 
 _PER_INSTRUCTION_SET = {
     *("counts", "gap_features", "gap_weighted", "partial_tree", "solver", "subsequence"),
     *("subset", "subtree", "tile", "weighted_degree", "window_profile", "window_sweep"),
-    *("string_losses", "window_losses"),
+    *("string_losses", "window_losses", "window_table", "descent"),
 }
 
 SUPPORTED = supported()

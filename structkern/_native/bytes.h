@@ -18,6 +18,11 @@ typedef uint32_t int_vec __attribute__((vector_size(BYTES), aligned(1), may_alia
 static inline int_vec splat_int(uint32_t x) { return x + (int_vec){0}; }
 static inline byte_vec splat_byte(uint8_t x) { return x + (byte_vec){0}; }
 
+/* -1 in each lane whose byte is x, and 0 in the others. */
+static inline byte_vec where_byte(const uint8_t *bytes, uint8_t x) {
+    return (byte_vec)(*(const byte_vec *)bytes == splat_byte(x));
+}
+
 /* table[index], where the table holds 16 bytes over and over, and only its first `entries` are
    not 0. The index must be below 16, unless it has passed `guarded`. */
 static inline byte_vec look_up(byte_vec table, int entries, byte_vec index) {
@@ -71,6 +76,14 @@ static inline void widen_sums(IntSums *total, const ByteSums *sums) {
     total->quarters[1] += odds & 0xFFFF;
     total->quarters[2] += evens >> 16;
     total->quarters[3] += odds >> 16;
+}
+
+/* Of all lanes, which together must stay below 2^32. */
+static inline uint32_t all_sums(const IntSums *total) {
+    int_vec lanes = total->quarters[0] + total->quarters[1] + total->quarters[2] + total->quarters[3];
+    uint32_t sum = 0;
+    for (int index = 0; index < INTS; index++) sum += lanes[index];
+    return sum;
 }
 
 static inline uint32_t lane_sum(const IntSums *total, int index) {

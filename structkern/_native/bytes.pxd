@@ -15,10 +15,12 @@ cdef extern from "bytes.h" nogil:
 
     int_vec splat_int(unsigned int x)
     byte_vec splat_byte(unsigned char x)
+    byte_vec where_byte(const unsigned char* bytes, unsigned char x)
     byte_vec look_up(byte_vec table, int entries, byte_vec index)
     byte_vec guarded(byte_vec index, byte_vec guard)
     void clear_bytes(ByteSums* sums)
     void clear_ints(IntSums* sums)
     void add_bytes(ByteSums* sums, byte_vec v)
     void widen_sums(IntSums* total, const ByteSums* sums)
+    unsigned int all_sums(const IntSums* total)
     unsigned int lane_sum(const IntSums* total, int index)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 
 from structkern._native.numbering cimport *
@@ -9,27 +10,101 @@ from structkern._native.numbering cimport *
 cdef long long MOST_UNCOMPACTED = 1 << 16
 
 
-def join(const int[::1] heads, long long head_kinds, const int[::1] tails, long long tail_kinds):
-    """Number the pairs (heads[i], tails[i]). Returns the numbers, and a bound on them."""
-    joined = np.full(len(heads), -1, np.int32)
-    cdef int[::1] out = joined
-    cdef bint compact = head_kinds * tail_kinds > MOST_UNCOMPACTED
-    cdef Numbering pairs = Numbering(NULL, 0, 0)
-    cdef Py_ssize_t at
-    try:
-        reset(&pairs)
+@cython.final
+cdef class Pairs:
+    """Numbers pairs of numbers. Those of `known` keep theirs, and it is never changed."""
+
+    cdef Numbering others
+    cdef Pairs known
+    cdef int heads, tails  # pairs below both are numbered by arithmetic
+
+    def __cinit__(self, long long head_kinds, long long tail_kinds, Pairs known=None):
+        reset(&self.others)
+        self.known = known
+        if known is not None:
+            self.heads, self.tails = known.heads, known.tails
+        elif head_kinds * tail_kinds <= MOST_UNCOMPACTED:
+            self.heads, self.tails = head_kinds, tail_kinds
+
+    def __dealloc__(self):
+        release(&self.others)
+
+    @property
+    def kinds(self):
+        """A bound on the numbers."""
+        return self.others.count + (self.known.kinds if self.known else self.heads * self.tails)
+
+    def join(self, const int[::1] heads, const int[::1] tails):
+        """The numbers of the pairs (heads[i], tails[i])."""
+        joined = np.full(len(heads), -1, np.int32)
+        cdef int[::1] out = joined
+        cdef const Numbering* known = &self.known.others if self.known is not None else NULL
+        cdef Py_ssize_t at
         for at in range(min(len(heads), len(tails))):
             if heads[at] < 0 or tails[at] < 0:
                 continue
-            if compact:
-                out[at] = number_of(&pairs, pair_key(heads[at], tails[at]))
+            if heads[at] < self.heads and tails[at] < self.tails:
+                out[at] = heads[at] * self.tails + tails[at]
             else:
-                out[at] = heads[at] * tail_kinds + tails[at]
+                out[at] = self.heads * self.tails + number_after(
+                    &self.others, known, pair_key(heads[at], tails[at])
+                )
             if at % 65536 == 0:
                 PyErr_CheckSignals()
-        return joined, pairs.count if compact else head_kinds * tail_kinds
-    finally:
-        release(&pairs)
+        return joined
+
+
+def windows(strings, const int[::1] digits, int length, int base):
+    """Each string's windows that hold no break, as numbers whose digits are `digits[symbol]`.
+
+    Returns them, their offsets, and whether each string *strays*: holds a symbol that has no digit
+    below `base`. Such a string gets no windows.
+    """
+    cdef const int[::1] text = strings.values
+    cdef const Py_ssize_t[::1] bounds = strings.offsets
+    numbers, offsets = np.empty(len(text), np.int32), np.zeros(len(bounds), np.intp)
+    strays = np.zeros(len(strings), bool)
+    cdef int[::1] out = numbers
+    cdef Py_ssize_t[::1] ends = offsets
+    cdef unsigned char[::1] stray = strays.view(np.uint8)
+    cdef int run
+    cdef unsigned int number, past = int(base) ** int(length)
+    cdef Py_ssize_t item, at, used = 0
+    with nogil:
+        for item in range(bounds.shape[0] - 1):
+            number = run = 0
+            for at in range(bounds[item], bounds[item + 1]):
+                if text[at] < 0:
+                    number = run = 0
+                    continue
+                if text[at] >= digits.shape[0] or digits[text[at]] >= base:
+                    used, stray[item] = ends[item], True
+                    break
+                number = number * base + (
+                    digits[text[at]] - (digits[text[at - length]] * past if run >= length else 0)
+                )
+                run += 1
+                out[used] = number
+                used += run >= length
+            ends[item + 1] = used
+    return numbers[:used], offsets, strays
+
+
+def both_strands(strings, const int[::1] complements):
+    """Each string, a break, and its reverse complement; and their offsets."""
+    cdef const int[::1] text = strings.values
+    cdef const Py_ssize_t[::1] bounds = strings.offsets
+    doubled = np.empty(2 * len(text) + len(strings), np.int32)
+    cdef int[::1] out = doubled
+    cdef Py_ssize_t item, at, first, end
+    with nogil:
+        for item in range(bounds.shape[0] - 1):
+            first, end = bounds[item], bounds[item + 1]
+            out[first + end + item] = -1
+            for at in range(first, end):
+                out[first + item + at] = text[at]
+                out[first + item + 2 * end - at] = complements[text[at]] if text[at] >= 0 else -1
+    return doubled, 2 * strings.offsets + np.arange(len(bounds))
 
 
 def tally(const int[:, :] features, const Py_ssize_t[:] starts, const Py_ssize_t[:] ends, kinds):

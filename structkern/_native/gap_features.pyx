@@ -7,39 +7,99 @@ P[u] weighs the occurrences of u so far by decay^(this position - their first + 
 
 import numpy as np
 
+from libc.string cimport memcpy
+
 from structkern._native.lanes cimport stopped
+
+
+cdef struct Layout:
+    # Sequences of length l start at starts[l]; within it, their last symbol counts the most.
+    Py_ssize_t[18] starts
+    Py_ssize_t skipped  # the features before the first that is kept
+    int symbols, levels
+
+
+cdef Layout laid_out(int symbols, int levels, Py_ssize_t width) noexcept:
+    cdef Layout layout
+    cdef int level
+    layout.symbols, layout.levels, layout.starts[0] = symbols, levels, 0
+    for level in range(levels + 1):
+        layout.starts[level + 1] = layout.starts[level] * symbols + 1
+    layout.skipped = layout.starts[levels + 1] - width
+    return layout
+
+
+cdef inline void advance(
+    const Layout* layout, int symbol, double decay, double* pending, double* features
+) noexcept nogil:
+    """A symbol outside the layout is only a gap."""
+    cdef const Py_ssize_t* starts = &layout.starts[0]
+    cdef const double* shorter
+    cdef Py_ssize_t u, size, target
+    cdef int level
+    for level in range(layout.levels, 0, -1):
+        shorter = pending + starts[level - 1]
+        size = starts[level] - starts[level - 1] if symbol < layout.symbols else 0
+        target = starts[level] + symbol * size
+        if features and target >= layout.skipped:
+            for u in range(size):
+                features[target - layout.skipped + u] += decay * shorter[u]
+        if level < layout.levels:
+            for u in range(starts[level], starts[level + 1]):
+                pending[u] *= decay
+            for u in range(size):
+                pending[target + u] += decay * shorter[u]
 
 
 def fill(strings, int symbols, int levels, double decay, double[:, ::1] out, bytearray stop):
     """Add each string's features, by length, to its row. A narrow row gets the longest alone."""
     cdef const int[::1] text = strings.values
     cdef const Py_ssize_t[::1] offsets = strings.offsets
-    # Sequences of length l start at starts[l]; within it, their last symbol counts the most.
-    cdef Py_ssize_t[::1] starts = np.cumsum([0] + [int(symbols) ** n for n in range(levels + 1)])
-    cdef double[::1] open_buffer = np.empty(starts[levels])
-    cdef double* pending = &open_buffer[0]
+    cdef Layout layout = laid_out(symbols, levels, out.shape[1])
+    cdef double[::1] pending = np.empty(layout.starts[levels])
     cdef const unsigned char* flag = stop
-    cdef Py_ssize_t item, at, u, size, target, skipped = starts[levels + 1] - out.shape[1]
-    cdef const double* shorter
-    cdef double* features
-    cdef int level
+    cdef Py_ssize_t item, at
     with nogil:
         for item in range(out.shape[0]):
+            pending[:] = 0
             pending[0] = 1
-            for u in range(1, starts[levels]):
-                pending[u] = 0
             for at in range(offsets[item], offsets[item + 1]):
                 if stopped(flag):
                     break
-                for level in range(levels, 0, -1):
-                    shorter, size = pending + starts[level - 1], starts[level] - starts[level - 1]
-                    target = starts[level] + text[at] * size
-                    if target >= skipped:
-                        features = &out[item, target - skipped]
-                        for u in range(size):
-                            features[u] += decay * shorter[u]
-                    if level < levels:
-                        for u in range(starts[level], starts[level + 1]):
-                            pending[u] *= decay
-                        for u in range(size):
-                            pending[target + u] += decay * shorter[u]
+                advance(&layout, text[at], decay, &pending[0], &out[item, 0])
+
+
+def losses(const int[::1] s, int symbols, int levels, double decay, const double[::1] table):
+    """What features · table loses when each symbol is only a gap.
+
+    Going back, B[u] is what a unit of P[u] is still worth. At a symbol c:
+
+        gain[u] = decay (table[u c] + B[u c])        loss = Σ P[u] gain[u]        B = decay B + gain
+    """
+    cdef Layout layout = laid_out(symbols, levels, len(table))
+    cdef const Py_ssize_t* starts = &layout.starts[0]
+    cdef double[:, ::1] pending = np.zeros((len(s), starts[levels]))
+    cdef double[::1] worth = np.zeros(starts[levels + 1])
+    result = np.zeros(len(s))
+    cdef double[::1] out = result
+    cdef Py_ssize_t at, u, longer
+    cdef int level
+    cdef double gain, lost
+    with nogil:
+        pending[0, 0] = 1
+        for at in range(1, s.shape[0]):
+            memcpy(&pending[at, 0], &pending[at - 1, 0], starts[levels] * sizeof(double))
+            advance(&layout, s[at - 1], decay, &pending[at, 0], NULL)
+        for at in range(s.shape[0] - 1, -1, -1):
+            lost = 0
+            for level in range(levels):
+                for u in range(starts[level], starts[level + 1]):
+                    longer = u + (s[at] + 1) * (starts[level + 1] - starts[level])
+                    gain = 0
+                    if s[at] < symbols:
+                        gain = worth[longer]
+                        gain += table[longer - layout.skipped] if longer >= layout.skipped else 0
+                    lost += pending[at, u] * gain
+                    worth[u] = decay * (worth[u] + gain)
+            out[at] = decay * lost
+    return result

@@ -56,6 +56,19 @@ static inline double largest_lane(vec v) {
     return largest;
 }
 
+static inline double dot(const double *a, const double *b, ptrdiff_t count) {
+    vec even = {0}, odd = {0};
+    double total = 0;
+    ptrdiff_t at = 0;
+    for (; at + 2 * LANES <= count; at += 2 * LANES) {
+        even += *(const vec *)(a + at) * *(const vec *)(b + at);
+        odd += *(const vec *)(a + at + LANES) * *(const vec *)(b + at + LANES);
+    }
+    for (int i = 0; at && i < LANES; i++) total += even[i] + odd[i];
+    for (; at < count; at++) total += a[at] * b[at];
+    return total;
+}
+
 /* Every lane moves up by one, and x enters lane 0. */
 static inline vec shift_in(vec v, double x) {
     vec shifted = splat(x);

@@ -63,3 +63,13 @@ cdef inline int number_of(Numbering* table, unsigned long long key) except -1 no
     if <size_t>table.count * 3 > <size_t>1 << table.bits:
         resize(table, table.bits + (2 if table.bits < 16 else 1))
     return table.count - 1
+
+
+cdef inline int number_after(
+    Numbering* table, const Numbering* known, unsigned long long key
+) except -1 nogil:
+    """The key's number in `known`, which may be NULL, or else one after all of those."""
+    if known == NULL:
+        return number_of(table, key)
+    cdef int number = find(known, key)
+    return number if number >= 0 else known.count + number_of(table, key)

@@ -11,3 +11,13 @@ def block(
     exponents: Floats,
     stop: bytearray,
 ) -> None: ...
+def expand(
+    rows: Ragged,
+    groups: Codes,
+    index: tuple[Codes, ...],
+    decay: float,
+    depth_decay: float,
+    tables: Floats,
+    out: Floats,
+    stop: bytearray,
+) -> None: ...

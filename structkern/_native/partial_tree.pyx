@@ -19,8 +19,8 @@ import numpy as np
 cimport cython
 from libc.math cimport INFINITY
 
-from structkern._native.lanes cimport stopped
-from structkern._native.scratch cimport zeros
+from structkern._native.lanes cimport dot, stopped
+from structkern._native.scratch cimport room, zeros
 from structkern._native.subtree_nodes cimport Described
 from structkern._native.wide cimport assign, fill, number, plus, split, times, wide
 
@@ -52,9 +52,9 @@ cdef class Comparer:
         self.most_members = np.diff(self.member_starts).max() + 1
         self.frame_size = 2 * self.most_members + np.diff(self.child_starts).max()
         depth = int(largest_tree).bit_length() + 1
-        self.frames = zeros(self.buffers, depth * self.frame_size * sizeof(wide))
-        self.scratch = zeros(self.buffers, 2 * self.most_members * sizeof(wide))
-        self.weights = zeros(self.buffers, np.max(self.member_starts) * sizeof(wide))
+        self.frames = room(self.buffers, depth * self.frame_size * sizeof(wide))
+        self.scratch = room(self.buffers, 2 * self.most_members * sizeof(wide))
+        self.weights = room(self.buffers, np.max(self.member_starts) * sizeof(wide))
         self.weighted = <unsigned char*>zeros(self.buffers, len(self.member_starts))
 
     cdef inline int size_of(self, int group) noexcept nogil:
@@ -168,3 +168,26 @@ def block(
             if faults:
                 compare(c, wide_values, count)
                 split(wide_values, count, &mantissas[row, 0], &exponents[row, 0])
+
+
+def expand(
+    rows, const int[::1] groups, index, double decay, double depth_decay,
+    const double[:, ::1] tables, double[:, ::1] out, bytearray stop,
+):
+    """Add Σ over the row's nodes u and the distinct subtrees v of Δ(u, v) · table[v], per table."""
+    cdef Comparer c = Comparer(index, rows.lengths.max(), decay, depth_decay, stop)
+    cdef const int[:, ::1] nodes = rows.values
+    cdef const Py_ssize_t[::1] offsets = rows.offsets
+    cdef int row, node, group, table, first
+    with nogil:
+        for row in range(out.shape[0]):
+            c.nodes, c.groups = <const Described*>&nodes[offsets[row], 0], &groups[offsets[row]]
+            evaluate(c, 0, <double*>c.frames)
+            for node in range(c.nodes[0].size):
+                group = c.groups[node]
+                first = c.member_starts[group]
+                for table in range(tables.shape[0] if c.weighted[group] else 0):
+                    out[row, table] += dot(
+                        <double*>c.weights + first, &tables[table, first], c.size_of(group)
+                    )
+                c.weighted[group] = False

@@ -9,3 +9,12 @@ cdef inline void* zeros(list owner, Py_ssize_t size) except NULL:
     cdef unsigned char[::1] buffer = np.zeros(size + 64, np.uint8)
     owner.append(buffer.base)
     return aligned(&buffer[0])
+
+
+cdef inline void* room(list owner, Py_ssize_t size) except NULL:
+    """Not cleared."""
+    import numpy as np
+
+    cdef unsigned char[::1] buffer = np.empty(size + 64, np.uint8)
+    owner.append(buffer.base)
+    return aligned(&buffer[0])

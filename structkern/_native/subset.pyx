@@ -32,8 +32,10 @@ cdef class Index:
     cdef Element* entries
     cdef unsigned char* flags
     cdef int[::1] holders
+    cdef int universe  # its own entry is empty, and stands for every larger element
 
-    def __cinit__(self, columns, Py_ssize_t universe):
+    def __cinit__(self, columns, bint admitted=True):
+        self.universe = universe = 1 + int(columns.values.max(initial=0))
         self.elements, self.offsets = columns.values, columns.offsets
         self.entry_buffer = np.zeros((universe + 1) * sizeof(Element), np.uint8)
         self.entries = <Element*>&self.entry_buffer[0]
@@ -58,6 +60,9 @@ cdef class Index:
         self.flag_buffer = np.zeros(flags + 64, np.uint8)
         self.flags = <unsigned char*>aligned(&self.flag_buffer[0])
         self.holders = np.empty(holders, np.int32)
+        with nogil:
+            for at in range(width if admitted else 0):
+                self.admit(at)
 
     cdef void admit(self, int column) noexcept nogil:
         cdef Py_ssize_t at
@@ -81,7 +86,7 @@ cdef class Index:
         cdef int holder, waiting = 0
         memset(counts, 0, width * sizeof(int))
         for at in range(size):
-            entry = self.entries[elements[at]]
+            entry = self.entries[min(elements[at], self.universe)]
             if entry.count < 0:
                 common[waiting] = self.flags + entry.start
                 waiting += 1
@@ -120,20 +125,18 @@ cdef void look_up(const double* table, const int* counts, double* values, int wi
 
 
 def block(
-    rows, columns, const double[::1] table, bint triangle, double[:, ::1] values, bytearray stop
+    rows, Index index, const double[::1] table, bint triangle, double[:, ::1] values, bytearray stop
 ):
-    """values[i, j] = table[|rows[i] ∩ columns[j]|], for every pair or for the lower triangle."""
-    universe = 1 + max(rows.values.max(initial=0), columns.values.max(initial=0))
-    cdef Index index = Index(columns, universe)
+    """values[i, j] = table[|rows[i] ∩ columns[j]|], for every pair or for the lower triangle.
+
+    For a triangle, the columns are admitted on the way.
+    """
     cdef const int[::1] elements = rows.values
     cdef const Py_ssize_t[::1] offsets = rows.offsets
-    cdef int row, column, width = len(columns)
+    cdef int row, width = values.shape[1]
     cdef int[::1] counts = np.zeros(width + CHUNK, np.int32)
     cdef const unsigned char* flag = stop
     with nogil:
-        if not triangle:
-            for column in range(width):
-                index.admit(column)
         for row in range(values.shape[0]):
             if stopped(flag):
                 break

@@ -17,10 +17,10 @@ import numpy as np
 
 cimport cython
 from libc.math cimport INFINITY
-from libc.stdlib cimport free, malloc
 
-from structkern._native.lanes cimport stopped
+from structkern._native.lanes cimport dot, stopped
 from structkern._native.numbering cimport *
+from structkern._native.scratch cimport room, zeros
 from structkern._native.subtree_nodes cimport Node
 from structkern._native.wide cimport assign, fill, number, plus, split, times, wide
 
@@ -41,7 +41,6 @@ cdef struct Group:  # the distinct subtrees of one production
     int start  # of their weights
     int size
     Span uses  # Pairs of a member, and a tree that holds it
-    bint weighted  # by the row tree at hand
 
 cdef struct Place:  # of a column node
     int group
@@ -62,35 +61,38 @@ cdef class Index:
     cdef Span* links  # Pairs of a child and its parent, each as a member of its group
     cdef Pair* uses
     cdef Pair* edges
-    cdef int* weighted_groups
-    cdef void* weights
-    cdef void* deltas
-    cdef wide* wide_values
     cdef int largest_group
 
-    def __cinit__(self, Py_ssize_t nodes, Py_ssize_t trees):
-        self.buffers = []
-        self.places = <Place*>self.allocate(nodes * sizeof(Place))
-        self.members = <int*>self.allocate(nodes * sizeof(int))
-        self.first_seen = <int*>self.allocate(nodes * sizeof(int))
-        self.groups = <Group*>self.allocate(nodes * sizeof(Group))
-        self.links = <Span*>self.allocate(nodes * sizeof(Span))
-        self.uses = <Pair*>self.allocate(nodes * sizeof(Pair))
-        self.edges = <Pair*>self.allocate(nodes * sizeof(Pair))
-        self.weighted_groups = <int*>self.allocate(nodes * sizeof(int))
-        self.weights = self.allocate(nodes * sizeof(wide))
-        self.wide_values = <wide*>self.allocate(trees * sizeof(wide))
+    def __cinit__(self, trees, Py_ssize_t nodes):
+        self.buffers = [trees]
+        self.places = <Place*>room(self.buffers, nodes * sizeof(Place))
+        self.members = <int*>room(self.buffers, nodes * sizeof(int))
+        self.first_seen = <int*>room(self.buffers, nodes * sizeof(int))
+        self.groups = <Group*>room(self.buffers, nodes * sizeof(Group))
+        self.links = <Span*>room(self.buffers, nodes * sizeof(Span))
+        self.uses = <Pair*>room(self.buffers, nodes * sizeof(Pair))
+        self.edges = <Pair*>room(self.buffers, nodes * sizeof(Pair))
 
     def __dealloc__(self):
         release(&self.group_numbers)
         release(&self.subtree_numbers)
         release(&self.link_numbers)
-        free(self.deltas)
 
-    cdef void* allocate(self, Py_ssize_t size) except NULL:
-        cdef unsigned char[::1] buffer = np.empty(size + 1, np.uint8)
-        self.buffers.append(buffer.base)
-        return &buffer[0]
+    def __len__(self):
+        """The number of distinct subtrees."""
+        return self.subtree_numbers.count
+
+    def fold(self, const double[::1] weights):
+        """Per distinct subtree, the summed weight of the trees at its occurrences."""
+        table = np.zeros(len(self))
+        cdef double[::1] out = table
+        cdef Group group
+        cdef int number, at
+        for number in range(self.group_numbers.count):
+            group = self.groups[number]
+            for at in range(group.uses.start, group.uses.end):
+                out[group.start + self.uses[at].source] += weights[self.uses[at].target]
+        return table
 
     cdef int lay_out(self, const Node* nodes, const Py_ssize_t* offsets, int trees) except -1 nogil:
         """Make room for these trees. They join the index one by one, through `admit`."""
@@ -110,11 +112,6 @@ cdef class Index:
             uses = reserve(&self.groups[at].uses, uses)
         for at in range(self.link_numbers.count):
             edges = reserve(&self.links[at], edges)
-        free(self.deltas)
-        self.deltas = malloc(LIVE_ROWS * sizeof(wide) * (self.largest_group + 1))
-        if self.deltas == NULL:
-            with gil:
-                raise MemoryError()
         return 0
 
     cdef int count(self, int first, int end) except -1 nogil:
@@ -125,7 +122,7 @@ cdef class Index:
             known = self.group_numbers.count
             group = number_of(&self.group_numbers, node.production)
             if group == known:
-                self.groups[group] = Group(0, 0, Span(0, 0), False)
+                self.groups[group] = Group(0, 0, Span(0, 0))
             self.groups[group].uses.end += 1
 
             known = self.subtree_numbers.count
@@ -162,6 +159,30 @@ cdef class Index:
                 self.links[place.link].end += 1
 
 
+@cython.final
+cdef class Scratch:
+    """What one call changes, so that threads can share an index."""
+
+    cdef list buffers
+    cdef unsigned char* weighted  # per group, by the row tree at hand
+    cdef int* weighted_groups
+    cdef void* weights
+    cdef void* deltas
+    cdef wide* wide_values
+
+    def __cinit__(self, Py_ssize_t groups, Py_ssize_t members, Py_ssize_t largest, trees):
+        self.buffers = []
+        self.weighted = <unsigned char*>zeros(self.buffers, groups)
+        self.weighted_groups = <int*>room(self.buffers, groups * sizeof(int))
+        self.weights = room(self.buffers, members * sizeof(wide))
+        self.deltas = room(self.buffers, LIVE_ROWS * (largest + 1) * sizeof(wide))
+        self.wide_values = <wide*>room(self.buffers, trees * sizeof(wide))
+
+
+cdef Scratch scratch_for(Index index, trees):
+    return Scratch(index.group_numbers.count, len(index), index.largest_group, trees)
+
+
 cdef inline int reserve(Span* span, int start) noexcept nogil:
     """Turn a count into an empty span at `start`, and return where the next one starts."""
     cdef int end = start + span.end
@@ -170,7 +191,8 @@ cdef inline int reserve(Span* span, int start) noexcept nogil:
 
 
 cdef int weigh(
-    Index index, const Node* tree, int size, number decay, const unsigned char* stop
+    Index index, Scratch scratch, const Node* tree, int size, number decay,
+    const unsigned char* stop,
 ) noexcept nogil:
     """Sum Δ(u, v) over the nodes u of `tree` into v's weight. Returns the groups that got any."""
     cdef number* rows[LIVE_ROWS]
@@ -184,7 +206,7 @@ cdef int weigh(
     cdef int node, parent, link, at, top, weighted = 0
     assign(&one, 1)
     for top in range(LIVE_ROWS):
-        rows[top] = <number*>index.deltas + <Py_ssize_t>top * index.largest_group
+        rows[top] = <number*>scratch.deltas + <Py_ssize_t>top * index.largest_group
     top, owners[0] = 0, -1
 
     for node in range(size):
@@ -197,13 +219,13 @@ cdef int weigh(
         row = rows[top]
         if owner_groups[top] >= 0:
             group = index.groups + owner_groups[top]
-            weights = <number*>index.weights + group.start
-            if group.weighted:
+            weights = <number*>scratch.weights + group.start
+            if scratch.weighted[owner_groups[top]]:
                 for at in range(group.size):
                     weights[at] = plus(weights[at], row[at])
             else:
-                group.weighted = True
-                index.weighted_groups[weighted] = owner_groups[top]
+                scratch.weighted[owner_groups[top]] = True
+                scratch.weighted_groups[weighted] = owner_groups[top]
                 weighted += 1
                 for at in range(group.size):
                     weights[at] = row[at]
@@ -234,7 +256,7 @@ cdef inline int start_row(Index index, int production, number* row, number decay
 
 
 cdef void compare(
-    Index index, const Node* tree, int size, double decay,
+    Index index, Scratch scratch, const Node* tree, int size, double decay,
     number* values, int count, const unsigned char* stop,
 ) noexcept nogil:
     """The kernel of `tree` with each of the `count` trees admitted to the index."""
@@ -246,66 +268,105 @@ cdef void compare(
     assign(&constant, 0)
     fill(values, count, constant)
     assign(&constant, decay)
-    for weighted in range(weigh(index, tree, size, constant, stop)):
-        group = index.groups + index.weighted_groups[weighted]
-        group.weighted = False
-        weights = <number*>index.weights + group.start
+    for weighted in range(weigh(index, scratch, tree, size, constant, stop)):
+        group = index.groups + scratch.weighted_groups[weighted]
+        scratch.weighted[scratch.weighted_groups[weighted]] = False
+        weights = <number*>scratch.weights + group.start
         for at in range(group.uses.start, group.uses.end):
             use = index.uses[at]
             values[use.target] = plus(values[use.target], weights[use.source])
 
 
 cdef bint compare_plain(
-    Index index, const Node* tree, int size, double decay,
+    Index index, Scratch scratch, const Node* tree, int size, double decay,
     double* values, int count, const unsigned char* stop,
 ) noexcept nogil:
     """`compare` in float64. If that is too narrow, False, with the values in `wide_values`."""
     cdef int at
     cdef long long overflows = 0
     if decay >= SMALLEST_PLAIN_DECAY:
-        compare(index, tree, size, decay, values, count, stop)
+        compare(index, scratch, tree, size, decay, values, count, stop)
         for at in range(count):
             overflows += values[at] == INFINITY
         if overflows == 0:
             return True
-    compare(index, tree, size, decay, index.wide_values, count, stop)
+    compare(index, scratch, tree, size, decay, scratch.wide_values, count, stop)
     return False
 
 
-def block(rows, columns, double decay, bint triangle, double[:, ::1] mantissas, bytearray stop):
-    """Fill in every pair, or the lower triangle. Returns the exponents, or None if all are 0."""
-    cdef const int[:, ::1] row_nodes = rows.values, column_nodes = columns.values
-    cdef const Py_ssize_t[::1] row_offsets = rows.offsets, column_offsets = columns.offsets
-    cdef int row, count = len(columns)
-    cdef Index index = Index(len(column_nodes), count)
+def index(trees, bint admitted=True):
+    cdef const int[:, ::1] nodes = trees.values
+    cdef const Py_ssize_t[::1] offsets = trees.offsets
+    cdef Index built = Index(trees, len(nodes))
+    cdef int tree, count = len(trees)
+    with nogil:
+        built.lay_out(<const Node*>&nodes[0, 0], &offsets[0], count)
+        for tree in range(count if admitted else 0):
+            built.admit(tree)
+    return built
+
+
+def block(rows, Index columns, double decay, bint triangle, double[:, ::1] mantissas, bytearray stop):
+    """Fill in every pair or, admitting the columns on the way, the lower triangle.
+
+    Returns the exponents, or None if all are 0.
+    """
+    cdef const int[:, ::1] nodes = rows.values
+    cdef const Py_ssize_t[::1] offsets = rows.offsets
+    cdef int row, count = mantissas.shape[1]
+    cdef Scratch scratch = scratch_for(columns, count)
     cdef const unsigned char* flag = stop
     cdef double[:, ::1] exponents = None
     cdef bint widened = False
     with nogil:
-        index.lay_out(<const Node*>&column_nodes[0, 0], &column_offsets[0], count)
-        if not triangle:
-            for row in range(count):
-                index.admit(row)
         for row in range(mantissas.shape[0]):
             if triangle:
-                index.admit(row)
+                columns.admit(row)
                 count = row + 1
             if not compare_plain(
-                index, <const Node*>&row_nodes[row_offsets[row], 0],
-                row_offsets[row + 1] - row_offsets[row], decay, &mantissas[row, 0], count, flag,
+                columns, scratch, <const Node*>&nodes[offsets[row], 0],
+                offsets[row + 1] - offsets[row], decay, &mantissas[row, 0], count, flag,
             ):
                 if not widened:
                     with gil:
                         exponents, widened = np.zeros_like(mantissas), True
-                split(index.wide_values, count, &mantissas[row, 0], &exponents[row, 0])
+                split(scratch.wide_values, count, &mantissas[row, 0], &exponents[row, 0])
     return exponents.base if widened else None
+
+
+def expand(
+    rows, Index columns, double decay, const double[:, ::1] tables, double[:, ::1] out,
+    bytearray stop,
+):
+    """Add Σ over the row's nodes u and the distinct subtrees v of Δ(u, v) · table[v], per table."""
+    cdef const int[:, ::1] nodes = rows.values
+    cdef const Py_ssize_t[::1] offsets = rows.offsets
+    cdef Scratch scratch = scratch_for(columns, 0)
+    cdef const double* weights = <const double*>scratch.weights
+    cdef const unsigned char* flag = stop
+    cdef Group group
+    cdef int row, at, table
+    with nogil:
+        for row in range(out.shape[0]):
+            for at in range(weigh(
+                columns, scratch, <const Node*>&nodes[offsets[row], 0],
+                offsets[row + 1] - offsets[row], decay, flag,
+            )):
+                group = columns.groups[scratch.weighted_groups[at]]
+                scratch.weighted[scratch.weighted_groups[at]] = False
+                for table in range(tables.shape[0]):
+                    out[row, table] += dot(
+                        weights + group.start, &tables[table, group.start], group.size
+                    )
 
 
 def diagonal(trees, double decay, double[::1] mantissas, double[::1] exponents, bytearray stop):
     cdef const int[:, ::1] table = trees.values
     cdef const Node* nodes = <const Node*>&table[0, 0]
     cdef const Py_ssize_t[::1] offsets = trees.offsets
-    cdef Index index = Index(trees.lengths.max(), 1)
+    cdef Py_ssize_t largest = trees.lengths.max()
+    cdef Index index = Index(trees, largest)
+    cdef Scratch scratch = Scratch(largest, largest, largest, 1)
     cdef const unsigned char* flag = stop
     cdef Py_ssize_t tree
     with nogil:
@@ -313,7 +374,7 @@ def diagonal(trees, double decay, double[::1] mantissas, double[::1] exponents, 
             index.lay_out(nodes, &offsets[tree], 1)
             index.admit(0)
             if not compare_plain(
-                index, nodes + offsets[tree], offsets[tree + 1] - offsets[tree], decay,
+                index, scratch, nodes + offsets[tree], offsets[tree + 1] - offsets[tree], decay,
                 &mantissas[tree], 1, flag,
             ):
-                split(index.wide_values, 1, &mantissas[tree], &exponents[tree])
+                split(scratch.wide_values, 1, &mantissas[tree], &exponents[tree])

@@ -10,17 +10,23 @@ from structkern._native.numbering cimport *
 
 @cython.final
 cdef class Namer:
+    """What `known` has named keeps its name, and it is never changed."""
+
     # A sequence is numbered by folding: the number of (the number of its prefix, its last part).
     cdef Numbering productions, subtrees, links
+    cdef Namer known
     cdef bint keep_leaves
     cdef int[::1] extent, kept, start
     cdef int[:, ::1] preorder
 
-    def __cinit__(self, Py_ssize_t largest, bint keep_leaves):
+    def __cinit__(self, Namer known=None):
         reset(&self.productions)
         reset(&self.subtrees)
         reset(&self.links)
-        self.keep_leaves = keep_leaves
+        self.known = known
+
+    cdef make_room(self, offsets, bint keep_leaves):
+        self.keep_leaves, largest = keep_leaves, np.diff(offsets).max(initial=0)
         self.extent, self.kept, self.start = np.empty((3, largest), np.int32)
         self.preorder = np.empty((largest, sizeof(Node) // sizeof(int)), np.int32)
 
@@ -33,12 +39,20 @@ cdef class Namer:
         """Name every node, from the leaves up, and count the nodes at and below it."""
         cdef Node* nodes = <Node*>&self.preorder[0, 0]
         cdef int node, child, slot, production, subtree, place
+        cdef const Numbering* productions = NULL
+        cdef const Numbering* subtrees = NULL
+        cdef const Numbering* links = NULL
+        if self.known is not None:
+            productions, subtrees = &self.known.productions, &self.known.subtrees
+            links = &self.known.links
         for node in range(size - 1, -1, -1):
-            production = number_of(&self.productions, pair_key(-1, labels[node]))
+            production = number_after(&self.productions, productions, pair_key(-1, labels[node]))
             self.kept[node] = arities[node] > 0 or self.keep_leaves
             child = node + 1
             for slot in range(arities[node]):
-                production = number_of(&self.productions, pair_key(production, labels[child]))
+                production = number_after(
+                    &self.productions, productions, pair_key(production, labels[child])
+                )
                 self.kept[node] += self.kept[child]
                 child += self.extent[child]
             self.extent[node] = child - node
@@ -46,11 +60,13 @@ cdef class Namer:
             subtree = -1 - production
             child = node + 1
             for slot in range(arities[node]):
-                subtree = number_of(&self.subtrees, pair_key(subtree, nodes[child].subtree))
+                subtree = number_after(
+                    &self.subtrees, subtrees, pair_key(subtree, nodes[child].subtree)
+                )
                 if arities[child]:
-                    place = number_of(&self.links, pair_key(-1 - production, slot))
-                    nodes[child].link = number_of(
-                        &self.links, pair_key(place, nodes[child].production)
+                    place = number_after(&self.links, links, pair_key(-1 - production, slot))
+                    nodes[child].link = number_after(
+                        &self.links, links, pair_key(place, nodes[child].production)
                     )
                     nodes[child].parent = node
                 child += self.extent[child]
@@ -88,10 +104,11 @@ cdef class Namer:
 
 
 def prepare(
-    const int[::1] labels, const int[::1] arities, const Py_ssize_t[::1] offsets, bint keep_leaves
+    Namer namer, const int[::1] labels, const int[::1] arities, const Py_ssize_t[::1] offsets,
+    bint keep_leaves,
 ):
     """For the all-subtree kernel: an array with one `Node` per row, and the trees' offsets."""
-    cdef Namer namer = Namer(np.diff(offsets).max(initial=0), keep_leaves)
+    namer.make_room(offsets, keep_leaves)
     nodes = np.empty((len(labels), sizeof(Node) // sizeof(int)), np.int32)
     node_offsets = np.zeros(len(offsets), np.intp)
     cdef int[:, ::1] out = nodes
@@ -106,9 +123,11 @@ def prepare(
     return nodes[:ends[len(ends) - 1]], node_offsets
 
 
-def describe(const int[::1] labels, const int[::1] arities, const Py_ssize_t[::1] offsets):
+def describe(
+    Namer namer, const int[::1] labels, const int[::1] arities, const Py_ssize_t[::1] offsets
+):
     """An array with one `Described` per row, in pre-order."""
-    cdef Namer namer = Namer(np.diff(offsets).max(initial=0), False)
+    namer.make_room(offsets, False)
     table = np.empty((len(labels), sizeof(Described) // sizeof(int)), np.int32)
     cdef int[:, ::1] out = table
     cdef Described* nodes

@@ -1,5 +1,7 @@
-from .._typing import Codes, Floats
+from .._typing import Codes, Floats, Indices
 from ..items._ragged import Ragged
+
+MOST_CHILDREN: int
 
 def fragments(
     x: Codes,
@@ -9,5 +11,16 @@ def fragments(
     depth_decay: float | None,
     mantissas: Floats,
     exponents: Floats,
+    stop: bytearray,
+) -> Floats: ...
+def shared_fragments(
+    x: Codes,
+    firsts: Indices,
+    ends: Indices,
+    child_starts: Indices,
+    children: Codes,
+    table: Floats,
+    decay: float,
+    depth_decay: float | None,
     stop: bytearray,
 ) -> Floats: ...

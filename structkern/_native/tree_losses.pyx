@@ -6,7 +6,7 @@ fragment can hold above a pair:
 
     O(u, v) = weight + O(parents) · ∂Δ(parents) / ∂Δ(u, v)
 
-Then Σ over v of O · Δ weighs the fragments in which u matches. All numbers are wide.
+Then Σ over v of O · Δ weighs the fragments in which u matches.
 """
 
 import numpy as np
@@ -21,6 +21,9 @@ from structkern._native.wide cimport fill, plus, rounded, times, wide, widen
 
 cdef enum:
     MOST_PAIRS = 20_000_000  # in one tree of pairs: 1 GB
+    WIDEST = 32
+
+MOST_CHILDREN = WIDEST  # for `shared_fragments`
 
 cdef struct Pair:
     int u, v
@@ -161,6 +164,7 @@ def fragments(
     """Per node of x, the weight of the fragments in which it matches, and of those that it roots.
 
     With a `depth_decay` they are partial trees. Else they are subset trees, and no leaf matches.
+    All numbers are wide.
     """
     cdef Walker w = Walker()
     w.partial, w.stop, w.buffers = depth_decay is not None, stop, [stop]
@@ -194,4 +198,108 @@ def fragments(
                     if not w.has_parents(by_key[at], v):
                         w.walk(by_key[at], v, weight, out)
                     at += 1
+    return result
+
+
+cdef struct Match:  # of a child of u with a child of v
+    int i, j
+    Py_ssize_t pair
+    double before, after  # 1 + G, from either end
+
+
+@cython.final
+cdef class Rows:
+    """Each node u of x against all the distinct subtrees v that have its key."""
+
+    cdef const Described* x
+    cdef const Py_ssize_t[::1] firsts, ends, starts, child_starts
+    cdef const int[::1] children
+    cdef double[::1] deltas, outsides, gaps
+    cdef Match[WIDEST * WIDEST + 1] matches
+
+    cdef inline int match(self, int u, Py_ssize_t v, bint partial) noexcept nogil:
+        """List the children that match, in the order of u's and then of v's."""
+        cdef const int* others = &self.children[self.child_starts[v]]
+        cdef int i, j, count = 0, child = u + 1
+        cdef int arity = self.child_starts[v + 1] - self.child_starts[v]
+        for i in range(self.x[u].arity):
+            for j in range(0 if partial else i, arity if partial else i + 1):
+                self.matches[count].i, self.matches[count].j = i, j
+                self.matches[count].pair = self.starts[child] + others[j] - self.firsts[child]
+                count += self.firsts[child] <= others[j] < self.ends[child]
+            child += self.x[child].size
+        return count
+
+    cdef inline double sequences(self, int count, bint both_ways) noexcept nogil:
+        """Σ F of ``partial_tree.pyx``, over the matches alone."""
+        cdef Match* first
+        cdef Match* second
+        cdef double total = 0
+        cdef int a, b
+        for b in range(count):
+            second = &self.matches[b]
+            second.before = second.after = 1
+            for a in range(b):
+                first = &self.matches[a]
+                if first.i < second.i and first.j < second.j:
+                    second.before += first.before * self.deltas[first.pair] * self.gap(first, second)
+            total += second.before * self.deltas[second.pair]
+        for a in range(count - 2 if both_ways else -1, -1, -1):
+            first = &self.matches[a]
+            for b in range(a + 1, count):
+                second = &self.matches[b]
+                if first.i < second.i and first.j < second.j:
+                    first.after += second.after * self.deltas[second.pair] * self.gap(first, second)
+        return total
+
+    cdef inline double gap(self, const Match* first, const Match* second) noexcept nogil:
+        return self.gaps[second.i - first.i + second.j - first.j - 2]
+
+
+def shared_fragments(
+    const int[:, ::1] x, firsts, ends, child_starts, children, const double[::1] table,
+    double decay, depth_decay, bytearray stop,
+):
+    """`fragments` against distinct subtrees, with a weight each, and in plain float64.
+
+    Those from firsts[u] to ends[u] match the node u. No node has more than `WIDEST` children.
+    """
+    cdef Rows r = Rows()
+    r.x, r.firsts, r.ends = <const Described*>&x[0, 0], firsts, ends
+    r.child_starts, r.children = child_starts, children
+    r.starts = np.r_[0, np.cumsum(ends - firsts)]
+    r.deltas, r.outsides = np.zeros((2, r.starts[x.shape[0]]))
+    r.gaps = decay ** np.arange(2.0 * WIDEST)
+    result = np.zeros((2, x.shape[0]))
+    cdef double[:, ::1] out = result
+    cdef const unsigned char* flag = stop
+    cdef bint partial = depth_decay is not None
+    cdef double mu = depth_decay or 0, delta, outside
+    cdef Py_ssize_t v, pair
+    cdef Match* below
+    cdef int u, at, count
+    with nogil:
+        for u in range(x.shape[0] - 1, -1, -1):
+            for v in range(r.firsts[u], r.firsts[u] if stopped(flag) else r.ends[u]):
+                count, delta = r.match(u, v, partial), decay
+                if partial:
+                    delta = mu * (decay * decay + r.sequences(count, False))
+                for at in range(0 if partial else count):
+                    delta *= 1 + r.deltas[r.matches[at].pair]
+                r.deltas[r.starts[u] + v - r.firsts[u]] = delta
+        for u in range(x.shape[0]):
+            for v in range(r.firsts[u], r.firsts[u] if stopped(flag) else r.ends[u]):
+                pair = r.starts[u] + v - r.firsts[u]
+                delta, outside = r.deltas[pair], table[v] + r.outsides[pair]
+                out[0, u] += outside * delta
+                out[1, u] += table[v] * delta
+                count = r.match(u, v, partial)
+                if partial:
+                    r.sequences(count, True)
+                for at in range(count):
+                    below = &r.matches[at]
+                    r.outsides[below.pair] += outside * (
+                        mu * below.before * below.after if partial
+                        else delta / (1 + r.deltas[below.pair])
+                    )
     return result

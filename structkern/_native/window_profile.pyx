@@ -14,6 +14,8 @@ sum to less than 2^32.
 
 import numpy as np
 
+from structkern._native import features
+
 cimport cython
 from libc.string cimport memset
 
@@ -24,30 +26,12 @@ from structkern._native.scratch cimport zeros
 
 @cython.final
 cdef class Windows:
-    """Each string's windows that hold no negative symbol, as numbers in base `symbols`."""
-
     cdef int[::1] codes
     cdef Py_ssize_t[::1] offsets
 
-    def __cinit__(self, strings, int length, int symbols):
-        cdef const int[::1] text = strings.values
-        cdef const Py_ssize_t[::1] bounds = strings.offsets
-        self.codes, self.offsets = np.empty(len(text), np.int32), np.zeros(len(bounds), np.intp)
-        cdef int code, run, leading = int(symbols) ** int(length - 1)
-        cdef Py_ssize_t item, at, used = 0
-        with nogil:
-            for item in range(bounds.shape[0] - 1):
-                code = run = 0
-                for at in range(bounds[item], bounds[item + 1]):
-                    if text[at] < 0:
-                        code = run = 0
-                        continue
-                    if run >= length:
-                        code -= text[at - length] * leading
-                    code, run = code * symbols + text[at], run + 1
-                    self.codes[used] = code
-                    used += run >= length
-                self.offsets[item + 1] = used
+    def __cinit__(self, strings, length, symbols):
+        digits = np.arange(symbols, dtype=np.int32)
+        self.codes, self.offsets, _ = features.windows(strings, digits, length, symbols)
 
 
 @cython.final

@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 
-from .._typing import Floats
+from .._typing import Codes, Floats
 from ..items._ragged import Ragged
 
 def passes(weights: Sequence[int]) -> list[tuple[int, float, bytes]]: ...
@@ -14,5 +14,11 @@ def block(
     stop: bytearray,
 ) -> None: ...
 def diagonal(
-    rows: Ragged, columns: Ragged, length: int, weights: Sequence[int], out: Floats, stop: bytearray
+    strings: Ragged,
+    complements: Codes | None,
+    symbols: int,
+    length: int,
+    weights: Sequence[int],
+    out: Floats,
+    stop: bytearray,
 ) -> None: ...

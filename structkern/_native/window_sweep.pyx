@@ -13,7 +13,8 @@ weights, or larger ones, take several *passes*.
 import numpy as np
 
 cimport cython
-from libc.string cimport memset
+from libc.math cimport NAN
+from libc.string cimport memcpy, memset
 
 from structkern._native.bytes cimport *
 from structkern._native.lanes cimport stopped
@@ -89,10 +90,10 @@ cdef class Sweeper:
     cdef byte_vec* guards  # shut past a piece's last window
     cdef int most_windows, unguarded_windows
 
-    def __cinit__(self, rows, columns, int length, weights, bint longest_first):
+    def __cinit__(self, rows, columns, int length, weights):
         self.buffers, self.length = [], length
         self.rows = Pieces(rows, length, ROW_WINDOWS, False)
-        self.columns = Pieces(columns, length, COLUMN_WINDOWS, longest_first)
+        self.columns = Pieces(columns, length, COLUMN_WINDOWS, True)
         symbols = 1 + int(max(rows.values.max(initial=0), columns.values.max(initial=0)))
         width = COLUMN_WINDOWS + length
         self.matches = self.vectors((1 + min(symbols, BYTES * width)) * width)
@@ -100,16 +101,7 @@ cdef class Sweeper:
         self.guards = self.vectors(COLUMN_WINDOWS)
         self.diagonals = self.vectors(ROW_WINDOWS + COLUMN_WINDOWS)
         self.matches_of_row = <const byte_vec**>zeros(self.buffers, (ROW_WINDOWS + length) * 8)
-
-        tables = passes(weights)
-        self.passes = <Pass*>zeros(self.buffers, len(tables) * sizeof(Pass))
-        cdef Pass* next_pass
-        for first, scale, table in tables:
-            next_pass = self.passes + self.pass_count
-            next_pass.first, next_pass.entries, next_pass.scale = first, len(table), scale
-            for at in range(BYTES):
-                (<unsigned char*>&next_pass.table)[<int>at] = table.ljust(16, b"\0")[at % 16]
-            self.pass_count += 1
+        self.passes, self.pass_count = tabulated(weights, self.buffers), len(passes(weights))
 
     cdef byte_vec* vectors(self, Py_ssize_t count) except NULL:
         return <byte_vec*>zeros(self.buffers, count * BYTES)
@@ -208,9 +200,21 @@ def passes(weights):
     return found
 
 
+cdef Pass* tabulated(weights, list buffers) except NULL:
+    found = passes(weights)
+    cdef Pass* tables = <Pass*>zeros(buffers, len(found) * sizeof(Pass))
+    cdef bytes repeated
+    cdef int at
+    for at, (first, scale, table) in enumerate(found):
+        tables[at].first, tables[at].entries, tables[at].scale = first, len(table), scale
+        repeated = table.ljust(16, b"\0") * (BYTES // 16)
+        memcpy(&tables[at].table, <const char*>repeated, BYTES)
+    return tables
+
+
 def block(rows, columns, int length, weights, bint triangle, double[:, ::1] out, bytearray stop):
     """Add to `out` every pair, or the lower triangle."""
-    cdef Sweeper sweeper = Sweeper(rows, columns, length, weights, True)
+    cdef Sweeper sweeper = Sweeper(rows, columns, length, weights)
     cdef const unsigned char* flag = stop
     cdef const Piece* pieces
     cdef Piece row
@@ -237,28 +241,104 @@ def block(rows, columns, int length, weights, bint triangle, double[:, ::1] out,
             sweeper.unload(pieces, lanes)
 
 
-def diagonal(rows, columns, int length, weights, double[::1] out, bytearray stop):
-    cdef Sweeper sweeper = Sweeper(rows, columns, length, weights, False)
+cdef bint to_bytes(
+    const int* text, Py_ssize_t size, int length, unsigned char* codes, int* seen, int* count,
+    unsigned char* symbols, unsigned char* guards,
+) noexcept nogil:
+    """Recode a text, and open the guard of each window. False if it has too many symbols."""
+    cdef Py_ssize_t at, run = 0
+    for at in range(size - 1, -1, -1):
+        if text[at] < 0:
+            symbols[at], guards[at], run = 0, SHUT, 0
+            continue
+        if codes[text[at]] == 0:
+            if count[0] == 255:
+                return False
+            seen[count[0]], codes[text[at]] = text[at], count[0] + 1
+            count[0] += 1
+        run += 1
+        symbols[at], guards[at] = codes[text[at]], OPEN if run >= length else SHUT
+    return True
+
+
+cdef double one_pair(
+    const unsigned char* s, const unsigned char* s_guards, Py_ssize_t windows,
+    const unsigned char* t, const unsigned char* t_guards, Py_ssize_t diagonals,
+    int length, const Pass* weights, const unsigned char* stop,
+) noexcept nogil:
+    """Here each byte is a diagonal. t repeats after `diagonals`, so that all are equally long."""
+    cdef byte_vec table = weights.table, h, guard
+    cdef ByteSums sums
+    cdef IntSums wider
+    cdef Py_ssize_t group, band, i
+    cdef int index, entries = weights.entries, widenings = 0
+    cdef double total = 0
+    clear_ints(&wider)
+    for group in range(diagonals // BYTES):
+        if stopped(stop):
+            break
+        h = splat_byte(length - weights.first)
+        for i in range(length - 1):
+            h += where_byte(t + i, s[i])
+        for band in range((windows + 255) // 256):
+            clear_bytes(&sums)
+            for i in range(band * 256, min(band * 256 + 256, windows)):
+                h += where_byte(t + i + length - 1, s[i + length - 1])
+                if s_guards[i] == OPEN:
+                    guard = (<const byte_vec*>(t_guards + i))[0]
+                    add_bytes(&sums, look_up(table, entries, guarded(h, guard)))
+                h -= where_byte(t + i, s[i])
+            widen_sums(&wider, &sums)
+            widenings += 1
+            if widenings == 256:
+                total, widenings = total + all_sums(&wider), 0
+                clear_ints(&wider)
+        t, t_guards = t + BYTES, t_guards + BYTES
+    return total + all_sums(&wider)
+
+
+def diagonal(
+    strings, const int[::1] complements, int symbols, int length, weights, double[::1] out,
+    bytearray stop,
+):
+    """Each string against itself and, given `complements`, its reverse complement.
+
+    A string of over 255 different symbols gets NaN.
+    """
+    cdef const int[::1] text = strings.values
+    cdef const Py_ssize_t[::1] offsets = strings.offsets
+    cdef list buffers = []
+    cdef Py_ssize_t room = 4 * strings.lengths.max() + 2 * BYTES
+    cdef unsigned char* codes = <unsigned char*>zeros(buffers, symbols)
+    cdef unsigned char* t = <unsigned char*>zeros(buffers, 2 * room + 4 * room)
+    cdef unsigned char* guards = t + room
+    cdef int* other = <int*>(t + 2 * room)
+    cdef Pass* tables = tabulated(weights, buffers)
+    cdef int[255] seen
+    cdef int count, index, pass_count = len(passes(weights))
+    cdef bint fits, both = complements is not None
     cdef const unsigned char* flag = stop
-    cdef const Piece* pieces = sweeper.columns.pieces
-    cdef const Piece* end = pieces + sweeper.columns.count
-    cdef double[BYTES] values
-    cdef Py_ssize_t at, first_row = 0
-    cdef int lanes, index
+    cdef const int* s
+    cdef Py_ssize_t item, at, size, used, period
     with nogil:
-        while pieces < end:
-            lanes = 1
-            while lanes < BYTES and pieces + lanes < end and pieces[lanes].owner == pieces.owner:
-                lanes += 1
-            sweeper.load(pieces, lanes)
-            for at in range(first_row, sweeper.rows.count):
-                if sweeper.rows.pieces[at].owner > pieces.owner or stopped(flag):
-                    break
-                if sweeper.rows.pieces[at].owner < pieces.owner:
-                    first_row = at + 1
-                    continue
-                sweeper.compare(sweeper.rows.pieces[at], lanes, values)
-                for index in range(lanes):
-                    out[pieces.owner] += values[index]
-            sweeper.unload(pieces, lanes)
-            pieces += lanes
+        for item in range(out.shape[0]):
+            s, size, count = &text[offsets[item]], offsets[item + 1] - offsets[item], 0
+            if size < length:
+                continue
+            fits, used = to_bytes(s, size, length, codes, seen, &count, t, guards), size
+            if both:  # its last windows are shut, so the strands need no break between them
+                for at in range(size):
+                    other[size - 1 - at] = complements[s[at]] if s[at] >= 0 else -1
+                fits &= to_bytes(other, size, length, codes, seen, &count, t + size, guards + size)
+                used += size
+            for index in range(count):
+                codes[seen[index]] = 0
+            period = (used + BYTES - 1) // BYTES * BYTES
+            memset(guards + used, SHUT, period - used)
+            memcpy(t + period, t, size)
+            memcpy(guards + period, guards, size)
+            out[item] = 0 if fits else NAN
+            for index in range(pass_count if fits else 0):
+                out[item] += tables[index].scale * one_pair(
+                    t, guards, size - length + 1, t, guards, period, length, tables + index, flag
+                )

@@ -15,7 +15,7 @@ from .._errors import GramWarning, NotSeparableError
 from .._typing import Floats, Indices
 from ..io._read import Dataset
 from ..kernels._base import Kernel
-from ..learn._folds import fit_on_subsets
+from ..learn._folds import fit_on_subsets, workload_of
 from ..learn._search import KernelSearchCV
 from ..learn._training_gram import why_unlearnable
 from ._inputs import items_of
@@ -126,6 +126,7 @@ def cross_validated(task: Task) -> Evaluation:
         need = f"{2 * FOLDS} items" if task.is_regression else f"two classes of {FOLDS} items"
         raise ValueError(f"cross-validation needs {need} or more; check the labels, or use --test")
     targets, kernels = task.targets, task.kernels()
+    weights = np.ones(len(targets))
     tests = [test for _, test in KernelSearchCV(task.template, cv=FOLDS)._splits(targets, None)]
     left_out = list(combinations(range(FOLDS), 1))
     if len(kernels) * len(task.Cs) > 1:
@@ -139,11 +140,11 @@ def cross_validated(task: Task) -> Evaluation:
     scores = np.full((len(kernels), len(task.Cs), FOLDS, FOLDS), np.nan)
     outer: dict[tuple[int, ...], Fold] = {}
     calibrated, doubts = [], []
+    workload = workload_of(task.template, targets, weights, subsets, task.Cs)
     for number, machine in enumerate(task.template._for_each(kernels)):
-        gram = machine._training_gram(machine._training_items(task.items))
+        gram = machine._training_gram(machine._training_items(task.items), workload)
         calibrated.append(machine.kernel_)
         doubts.append(why_unlearnable(gram))
-        weights = np.ones(len(targets))
         for row, at, model in fit_on_subsets(machine, gram, targets, weights, subsets, task.Cs):
             for i, j in {(left_out[at][0], left_out[at][-1]), (left_out[at][-1], left_out[at][0])}:
                 fold = Fold.of(task, tests[j], model, gram[tests[j]], machine.kernel_)

@@ -19,9 +19,10 @@ from ..io._options import Options
 from ..io._read import Dataset
 from ..items._collection import Items
 from ..kernels._base import Kernel
-from ..kernels._candidates import candidates
 from ..kernels._choice import PRACTICAL
+from ..learn._candidates import candidates, recomputes
 from ..learn._classifier import KernelSVC
+from ..learn._folds import workload_of
 from ..learn._regressor import KernelSVR
 from ..learn._search import KernelSearchCV
 from ._inputs import check_classes, items_of, read_data, targets_of
@@ -110,7 +111,7 @@ class Task:
     def classes(self) -> NDArray[Any]:
         return np.unique(self.targets)
 
-    @property
+    @cached_property
     def items(self) -> Items:
         return items_of(self.data)
 
@@ -128,15 +129,19 @@ class Task:
 
     def kernels(self) -> list[Kernel]:
         """Those to cross-validate."""
-        if self.template._cache_bytes(len(self.targets)) is not None:
+        splits = KernelSearchCV(self.template, cv=FOLDS)._splits(self.targets, None)
+        subsets, weights = [train for train, _ in splits], np.ones(len(self.targets))
+        workload = workload_of(self.template, self.targets, weights, subsets, self.Cs)
+        family = KINDS[self.data.kind].family
+        job = self.template, self.items, workload
+        kernels = self.named_kernels or candidates(*job, family)
+        if any(recomputes(kernel, *job) for kernel in kernels):
             warnings.warn(
                 "the Gram matrix does not fit in memory, so each fold computes its own values; "
                 "it is far quicker to choose --kernel and -C on a sample, and to use --test",
                 stacklevel=2,
             )
-        return self.named_kernels or candidates(
-            self.items, self.template._workers(), KINDS[self.data.kind].family
-        )
+        return kernels
 
     def score(self, truth: NDArray[Any], predicted: NDArray[Any]) -> float:
         """What the choice goes by."""

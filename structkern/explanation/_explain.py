@@ -1,6 +1,7 @@
 """`explain`, and what it returns."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any, NamedTuple
@@ -11,20 +12,22 @@ from sklearn.utils.validation import check_is_fitted
 
 from .. import _checks
 from .._errors import KernelOverflowError
+from .._lazy import lazy
 from .._typing import Floats
-from ..gram._values import Values
 from ..gram._workers import Workers
 from ..items._collection import Items, is_foreign, is_text
 from ..items._encode import elements_of, flatten_tree, symbols_of
+from ..items._encoding import Encoding, form
 from ..items._tree import Tree
 from ..kernels._base import Kernel
+from ..kernels._share import Share
 from ..learn._search import KernelSearchCV
 from ..learn._svm import SupportVectorMachine
 from ..pages._parts import render_parts
-from ._term import Term
-from ._terms import losses, terms_on
+from ._leaves import leaves_on
 
 _SUPPORTS_SHOWN = 10
+_TARGETS_REMEMBERED = 8
 _BASES = frozenset("ACGTUNacgtun-")
 
 
@@ -64,8 +67,15 @@ class Explanation:
     decision: float
     target: Any
     prediction: Any
-    supports: list[Support] = field(repr=False)
+    _strongest: Callable[[], list[Support]] = field(repr=False)
     _kind: str = field(repr=False)  # dna, text, words, tree or set
+
+    @lazy
+    def supports(self) -> list[Support]:  # on demand, since it takes a whole row of the Gram matrix
+        return self._strongest()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_strongest": self.supports.copy}
 
     def top_windows(self, length: int, count: int = 1) -> list[Window]:
         """The runs of ``length`` symbols with the highest total score, none overlapping another.
@@ -106,42 +116,39 @@ def explain(model: Any, item: Any, target: Any = None, *, key: Any = None) -> Ex
     'ab'
     """
     machine = _machine(model)
-    x, supports = (
-        _as_collection(item, machine),
-        Items(machine.support_vectors_, "the training items"),
-    )
-    values = machine._gram_against(x, machine.support_vectors_, machine.support_)
-    prediction, target, coefficients, bias = machine._toward(values, target)
-    contributions = coefficients * values[0]
+    prepared, x = machine._prepared(), _as_collection(item, machine)
+    reference, workers = prepared.reference, Workers(machine.n_jobs, machine.progress)
+    leaves = leaves_on(reference.kernel, key)
+    encoding, row = reference.encode(x, workers)
+    decisions = prepared.expansion(workers)(row, workers, reference.names(x)) + machine.intercept_
+    prediction, target, shares = machine._toward(decisions, target)
 
-    used = np.flatnonzero(coefficients)
-    whole = Term(
-        machine.kernel_,
-        (),
-        x,
-        supports.take(used),
-        Values.plain(coefficients[used]),
-        Workers(machine.n_jobs, machine.progress),
-    )
-    terms = terms_on(whole, key)
-    kind, parts, form = _parts(terms[0])
-    scores = np.zeros(len(parts))
-    if len(used) and parts:
-        scores = losses([replace(term, item=form) for term in terms])
-    decision = float(contributions.sum() + bias)
+    if (memory := prepared.memories.get(target)) is None:
+        if len(prepared.memories) == _TARGETS_REMEMBERED:
+            prepared.memories.clear()
+        fresh = prepared.weights.combined(shares), [{} for _ in reference.columns.terms]
+        memory = prepared.memories.setdefault(target, fresh)
+    coefficients, tables = memory
+    kind, parts = _parts(leaves[0].kernel, leaves[0].of(encoding))
+    scores, own, columns = np.zeros(len(parts)), row.terms(), reference.columns
+    for leaf in leaves if parts and coefficients.any() else ():
+        terms = own[leaf.number], columns.terms[leaf.number], columns.folds[leaf.number]
+        share = Share(leaf.of(encoding), *terms, coefficients, tables[leaf.number], workers)
+        with np.errstate(over="ignore", invalid="ignore"):
+            scores += leaf.kernel._losses(share)
+    decision = float(decisions[0] @ shares)
     if not (np.isfinite(scores).all() and np.isfinite(decision)):
         raise KernelOverflowError("a score is beyond float64; use normalize=True")
+    positions = machine.support_
 
-    strongest = used[np.argsort(-abs(contributions[used]), kind="stable")[:_SUPPORTS_SHOWN]]
-    shown = zip(
-        machine.support_[strongest].tolist(),
-        supports.take(strongest),
-        contributions[strongest].tolist(),
-        strict=True,
-    )
-    return Explanation(
-        parts, scores, decision, target, prediction, [Support(*s) for s in shown], kind
-    )
+    def strongest() -> list[Support]:
+        contributions = coefficients * columns.gram(row, workers, reference.names(x))[0]
+        used = np.flatnonzero(coefficients)
+        best = used[np.argsort(-abs(contributions[used]), kind="stable")[:_SUPPORTS_SHOWN]]
+        found = positions[best].tolist(), reference.items.take(best), contributions[best].tolist()
+        return list(map(Support, *found))
+
+    return Explanation(parts, scores, decision, target, prediction, strongest, kind)
 
 
 def _machine(model: Any) -> Any:
@@ -173,35 +180,44 @@ def _as_collection(item: Any, machine: Any) -> Items:
     return replace(rows, name="item", first=None)
 
 
-def _kind_of_string(item: Any, symbols: list[Any], supports: Items) -> str:
+@form
+def _known_symbols(encoding: Encoding, known: tuple[bool, ...] | None) -> tuple[bool, ...]:
+    """Whether the training items have symbols at all, have words, and are DNA."""
+    items = islice(encoding.collections[0], 20)
+    symbols = [part for item in items for part in islice(symbols_of(item), 200)]
+    bases = sum(part in _BASES for part in symbols)
+    return bool(symbols), _has_words(symbols), bases > 0.95 * len(symbols)
+
+
+def _has_words(symbols: list[Any]) -> bool:
+    return any(isinstance(part, str) and len(part) > 1 for part in symbols)
+
+
+def _kind_of_string(item: Any, symbols: list[Any], *training: bool) -> str:
     """The training items say whether "cat" is DNA, and whether a list was meant as one item."""
-    known = [list(islice(symbols_of(other), 200)) for other in islice(supports, 20)]
-
-    def has_words(strings: list[list[Any]]) -> bool:
-        return any(isinstance(part, str) and len(part) > 1 for parts in strings for part in parts)
-
-    if any(known) and has_words([symbols]) and not has_words(known):
-        warnings.warn("explain takes one item, so this list is read as its tokens", stacklevel=4)
+    has_symbols, has_words, is_dna = training
     if not (is_text(item) or isinstance(item, bytes | bytearray)):
+        if has_symbols and _has_words(symbols) and not has_words:
+            warnings.warn(
+                "explain takes one item, so this list is read as its tokens", stacklevel=4
+            )
         return "words"
-    if has_words(known):
+    if has_words:
         warnings.warn("the model knows lists of words, and this item is not split", stacklevel=4)
-    bases = [part in _BASES for parts in known for part in parts]
-    return "dna" if sum(bases) > 0.95 * len(bases) else "text"
+    return "dna" if is_dna else "text"
 
 
-def _parts(term: Term) -> tuple[str, list[Any], Items]:
-    """The kind of item, its parts, and the item in a form whose parts are in that order."""
-    family = term.kernel._family()
-    if family == "set":
-        elements = elements_of(term.item)
-        return "set", elements, Items.lone(dict.fromkeys(elements), "item")
-    [item] = term.item
-    if family == "string":
+def _parts(kernel: Kernel, encoding: Encoding) -> tuple[str, list[Any]]:
+    """The kind of the item, and its parts."""
+    assert encoding.known is not None
+    if kernel._family() == "set":
+        return "set", elements_of(encoding.collections[0])
+    [item] = encoding.collections[0]
+    if kernel._family() == "string":
         symbols = list(symbols_of(item))
-        return _kind_of_string(item, symbols, term.supports), symbols, term.item
+        return _kind_of_string(item, symbols, *_known_symbols(encoding.known)), symbols
     nodes, pending = [], [Tree._from_flat(*flatten_tree(item))]
     while pending:
         nodes.append(pending.pop())
         pending.extend(reversed(nodes[-1].children))
-    return "tree", nodes, term.item
+    return "tree", nodes

@@ -68,7 +68,7 @@ def on_device(batch: Batch, share: float, workers: Workers, name: str) -> Batch:
         return _moved(batch, program, open_gpu(int(workers.device[5:] or 0)), workers)
 
     on_cpu = share * batch.sizes().sum() ** 2 / workers.threads
-    if on_cpu > _STARTING:
+    if might_pay(on_cpu * workers.threads, workers):
         with suppress(DeviceError, ImportError):
             gpu, program = open_gpu(0), batch.gpu_program()
             if program is not None:
@@ -77,6 +77,11 @@ def on_device(batch: Batch, share: float, workers: Workers, name: str) -> Batch:
                 if _STARTING + pairs * mean_size**2 < on_cpu:
                     return _moved(batch, program, gpu, workers)
     return batch
+
+
+def might_pay(cost: float, workers: Workers) -> bool:
+    """Whether work that takes one core so many ns is worth starting a GPU for."""
+    return cost / workers.threads > _STARTING
 
 
 def _moved(batch: Batch, program: Program, gpu: Gpu, workers: Workers) -> Batch:

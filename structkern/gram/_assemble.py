@@ -115,7 +115,7 @@ def self_values(batch: Batch, workers: Workers) -> Values:
     def fill(run: slice, stop: bytearray) -> None:
         mantissas[run], exponents[run] = batch[run].diagonal(stop).split()
 
-    plan = plan_diagonal(batch.sizes())
+    plan = plan_diagonal(batch.self_costs())
     workers.map(fill, [run for run, _ in plan], [cost for _, cost in plan], "Self-values")
     return Values(mantissas, exponents)
 

@@ -1,21 +1,25 @@
 """The seam between a kernel and the Gram assembly."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
 from .._typing import Floats, Selection
+from ._fold import Fold
 from ._values import Values
 from ._workers import Workers
+
+PLAIN_SCALE_BITS = 250  # two such scales cannot take a value of 2^-500 out of float64
 
 
 class Batch(ABC):
     """Encoded items, together with the kernel's checked parameters.
 
-    A batch never changes, so threads share it freely. Only parts of one batch can be compared
-    with each other, since codes mean nothing outside it. ``stop`` is one byte: once it is
-    non-zero, a method should return soon, and what it returns is ignored.
+    A batch never changes, so threads share it freely. Two can be compared only if they share
+    their codes: they are parts of one, or one was encoded with the other's items known. ``stop`` is
+    one byte: once it is non-zero, a method should return soon, and what it returns is ignored.
     """
 
     @abstractmethod
@@ -40,11 +44,25 @@ class Batch(ABC):
     def diagonal(self, stop: bytearray) -> Values:
         """Every item against itself."""
 
-    def normalized(self, workers: Workers) -> "Batch":
-        """The same items under the normalised kernel. Override it where a formula is safer."""
-        from ._normalize import NormalizedBatch  # itself a Batch
+    def self_costs(self) -> Floats:
+        """Per item, the ns that `diagonal` takes."""
+        return 4 * self.sizes() ** 2 + 200  # a lone pair shares no work with its neighbours
 
-        return NormalizedBatch.of(self, workers)
+    def normalized(self, workers: Workers) -> "Batch | None":
+        """The same items under the normalised kernel, where a formula is safer than dividing."""
+        return None
+
+    def indexed(self) -> Self:
+        """The same, with whatever `block` would build from it as the columns. Parts lose that."""
+        return self
+
+    def fold(self) -> Fold | None:
+        """How weights on these items fold into a table, if they do."""
+        return None
+
+    def terms(self) -> "list[Term]":
+        """The kernel as a sum."""
+        return [Term(self)]
 
     def gpu_program(self) -> Any:
         """A `gpu._programs.Program` for the same values, or None."""
@@ -53,3 +71,26 @@ class Batch(ABC):
     def blank(self, columns: Self, triangle: bool) -> Floats:
         """An array for `block` to fill."""
         return (np.zeros if triangle else np.empty)((len(self), len(columns)))
+
+
+@dataclass(frozen=True)
+class Term:
+    """scales[x] · scales[z] · batch(x, z). Normalising and scaling a kernel both come to that."""
+
+    batch: Batch
+    scales: Values | None = None
+
+    def scaled(self, scales: Values) -> "Term":
+        return Term(self.batch, scales if self.scales is None else self.scales * scales)
+
+    def plain_scales(self) -> Floats:
+        """NaN where a scale is so large or small that float64 cannot be trusted."""
+        if self.scales is None:
+            return np.ones(len(self.batch))
+        plain = abs(self.scales.split()[1]) <= PLAIN_SCALE_BITS
+        return np.where(plain, self.scales.floats(), np.nan)
+
+    def fold(self) -> Fold | None:
+        if len(self.batch) == 0 or np.isnan(self.plain_scales()).any():
+            return None
+        return self.batch.fold()

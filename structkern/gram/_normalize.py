@@ -9,12 +9,16 @@ from .. import _native
 from .._errors import KernelOverflowError
 from .._typing import Floats, Selection
 from ._assemble import self_values
-from ._batch import Batch
+from ._batch import PLAIN_SCALE_BITS, Batch, Term
 from ._values import Values
 from ._workers import Workers
 
 _NEAR_ONE = 1e-13  # equal items score exactly 1, whatever the order in which sums were rounded
-_PLAIN_SCALE_BITS = 250  # two such scales cannot take a value of 2^-500 out of float64
+
+
+def normalized(batch: Batch, workers: Workers) -> Batch:
+    by_formula = batch.normalized(workers)
+    return NormalizedBatch.of(batch, workers) if by_formula is None else by_formula
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,8 @@ class NormalizedBatch(Batch):
         halves, odd = np.divmod(exponents, 2)
         roots = np.sqrt(mantissas * (1 + odd))
         scales = Values(np.divide(1, roots, out=np.zeros_like(roots), where=roots > 0), -halves)
-        return cls(raw, scales)
+        plain = abs(halves).max(initial=0) < PLAIN_SCALE_BITS
+        return cls(raw, Values(scales.floats()) if plain else scales)
 
     def __len__(self) -> int:
         return len(self.raw)
@@ -65,5 +70,11 @@ class NormalizedBatch(Batch):
     def diagonal(self, stop: bytearray) -> Values:
         return Values(np.sign(self.scales.mantissas))
 
+    def indexed(self) -> Self:
+        return type(self)(self.raw.indexed(), self.scales)
+
+    def terms(self) -> list[Term]:
+        return [term.scaled(self.scales) for term in self.raw.terms()]
+
     def _is_plain(self) -> bool:
-        return abs(self.scales.split()[1]).max() <= _PLAIN_SCALE_BITS
+        return abs(self.scales.split()[1]).max() <= PLAIN_SCALE_BITS

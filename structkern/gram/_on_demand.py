@@ -7,11 +7,15 @@ from typing import Any, Self
 
 import numpy as np
 
+from .._lazy import lazy
 from .._typing import Floats, Indices
 from ._assemble import Job, NamePair, assemble, overflow, self_values
 from ._batch import Batch
+from ._expansion import Columns, Expansion
+from ._operator import Operator
 from ._tiles import LONGEST_SIDE, Tile, plan_tiles
-from ._workers import Workers
+from ._weights import Weights
+from ._workers import Team, Workers
 
 _BAND = 128
 
@@ -114,6 +118,41 @@ class BatchGram(OnDemandGram):
 
     def _names(self, rows: Indices, columns: Indices) -> NamePair:
         return lambda row, column: f"{self.name(rows[row])} and {self.name(columns[column])}"
+
+
+class FoldedGram(BatchGram):
+    """One that also multiplies in linear time. Without ``cache_bytes``, all of it would fit."""
+
+    advantage = 1.0  # the expected cost of training from the matrix, over that from products
+
+    def __init__(
+        self, batch: Batch, cache_bytes: float | None, workers: Workers, name: Callable[[int], str]
+    ) -> None:
+        super().__init__(batch, cache_bytes or 0, workers, name)
+        self.fits_in_memory = cache_bytes is None
+
+    @lazy
+    def operator(self) -> Operator:
+        return Operator.of(self.batch, self.workers, self._names(self._rows, self._rows))
+
+    @lazy
+    def plain(self) -> Any:
+        """For the other solvers: the whole matrix if it fits."""
+        if not self.fits_in_memory:
+            return self
+        whole = np.empty(self.shape)
+        self._fill(self._rows, None, whole)
+        return whole
+
+    def times(self, rows: Indices, columns: Indices, vector: Floats) -> Floats:
+        with Team(self.workers.threads) as team:
+            spread = np.bincount(columns, vector, len(self)).astype(float, copy=False)
+            return self.operator.times(spread, team)[rows]
+
+    def expanded(self, columns: Indices, weights: Weights) -> Floats:
+        """These rows, at these columns, times the weights."""
+        expansion = Expansion(Columns(self.batch[columns]), weights, self.workers)
+        return expansion(self.batch[self._rows], self.workers, self._names(self._rows, columns))
 
 
 class FunctionGram(OnDemandGram):

@@ -11,7 +11,7 @@ import numpy as np
 from .._typing import Floats
 
 _TILES_WANTED = 128  # enough to keep many cores busy to the end
-_SHORTEST_TILE = 1e7  # ns; a tile has fixed costs
+SHORTEST_TILE = 1e7  # ns; a tile has fixed costs
 _LONGEST_TILE = 2e8  # ns; so that progress is steady
 LONGEST_SIDE = 1000  # items; bounds a thread's memory. A power of two would thrash the cache
 _WIDEST_VECTOR = 8  # items
@@ -49,7 +49,7 @@ def grid_sides(
     pairs, total = len(row_sizes) * len(sizes), row_sizes.sum() * sizes.sum()
     if not pairs:
         return 1, 1
-    cost = min(max(total / _TILES_WANTED, 5 * _SHORTEST_TILE), 10 * _LONGEST_TILE)
+    cost = min(max(total / _TILES_WANTED, 5 * SHORTEST_TILE), 10 * _LONGEST_TILE)
     side = int(math.sqrt(cost * pairs / total))
     side -= side % _WIDEST_VECTOR if side > _WIDEST_VECTOR else 0
     side = min(max(side, shortest), LONGEST_SIDE)
@@ -80,8 +80,7 @@ def _tiles(row_runs: list[_Run], column_runs: list[_Run] | None) -> list[Tile]:
     ]
 
 
-def plan_diagonal(sizes: Floats) -> list[_Run]:
-    costs = 4 * sizes**2 + 200  # a lone pair shares no work with its neighbours
+def plan_diagonal(costs: Floats) -> list[_Run]:
     return cut(costs, _tile_cost(costs.sum()))
 
 
@@ -100,4 +99,4 @@ def cut(sizes: Floats, budget: float, shortest: int = 1, longest: int | None = N
 
 
 def _tile_cost(total: float) -> float:
-    return min(max(total / _TILES_WANTED, _SHORTEST_TILE), _LONGEST_TILE)
+    return min(max(total / _TILES_WANTED, SHORTEST_TILE), _LONGEST_TILE)

@@ -12,8 +12,9 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
+from itertools import pairwise
 from numbers import Integral
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import joblib
 from threadpoolctl import ThreadpoolController
@@ -25,6 +26,7 @@ _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
 
 _TOO_SHORT_FOR_THREADS = 1e6  # ns
+_TOO_SHORT_TO_SHARE = 1e5  # ns per thread of a team
 
 
 class Workers:
@@ -35,9 +37,14 @@ class Workers:
             raise ValueError(f'device must be "cpu", "cuda", "cuda:N" or "auto", not {device!r}')
         self.device, self.needs_gpu = device, device.startswith("cuda")
         self.threads, self.shortest_side = thread_count(n_jobs), 1
+        self.feeds_gpu = False
         self.progress = None if progress is None else _checks.flag("progress", progress)
 
+    def on_cpu(self) -> "Workers":
+        return Workers(self.threads, self.progress)
+
     def feed_gpu(self) -> None:
+        self.feeds_gpu = True
         self.threads = max(2, self.threads)  # one stores a tile while the other's is running
         self.shortest_side = 128  # however costly the pairs, it takes thousands to keep it busy
 
@@ -47,8 +54,12 @@ class Workers:
         jobs: Sequence[_Job],
         costs: Sequence[float],
         title: str,
+        share_done: Callable[[], float] | None = None,
     ) -> list[_Result]:
-        """``work(job, stop)`` for every job. ``costs`` are estimates in ns."""
+        """``work(job, stop)`` for every job. ``costs`` are estimates in ns.
+
+        The bar counts finished jobs, unless ``share_done`` knows better.
+        """
         stop = bytearray(1)
         total = sum(costs)
         if not jobs or (total < _TOO_SHORT_FOR_THREADS and not self.progress):
@@ -81,12 +92,69 @@ class Workers:
                 running = [pool.submit(drain, thread) for thread in range(len(done))]
                 while running:
                     running = list(wait(running, timeout=0.1).not_done)
-                    bar.update(sum(done) / total)
+                    bar.update(share_done() if share_done else sum(done) / total)
             finally:
                 stop[0] = 1
         if errors:
             raise errors[0]  # later ones may only be the effect of stopping
         return [results[number] for number in range(len(jobs))]
+
+
+class Once(Generic[_Result]):
+    """A value that the first thread to ask for it makes, while the others wait."""
+
+    def __init__(self) -> None:
+        self._made: list[_Result] = []
+        self._turn = threading.Lock()
+
+    def __call__(self, make: Callable[[], _Result]) -> _Result:
+        if not self._made:
+            with self._turn:
+                if not self._made:
+                    self._made.append(make())
+        return self._made[0]
+
+
+class Team:
+    """Threads that share out passes of a millisecond or so, too short to start threads for.
+
+    The parts of a pass must be independent, so that its result is the same however it is cut.
+    """
+
+    def __init__(self, threads: int) -> None:
+        self.threads = threads
+        self.pool = ThreadPoolExecutor(threads - 1, "structkern") if threads > 1 else None
+
+    def __enter__(self) -> "Team":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if self.pool is not None:
+            self.pool.shutdown()
+
+    def share(
+        self, work: Callable[[int, int], None], count: int, cost: float, one_by_one: bool = False
+    ) -> None:
+        """``work(first, end)`` over runs that cover ``range(count)``. ``cost`` is in ns."""
+        threads = max(1, min(self.threads, count, int(cost / _TOO_SHORT_TO_SHARE)))
+        parts = count if one_by_one else min(count, 1 if threads == 1 else 4 * threads)
+        waiting = deque(pairwise(count * part // max(1, parts) for part in range(parts + 1)))
+
+        def drain() -> None:
+            while True:
+                try:
+                    run = waiting.popleft()
+                except IndexError:
+                    return
+                work(*run)
+
+        helpers = [self.pool.submit(drain) for _ in range(threads - 1)] if self.pool else []
+        drain()
+        for helper in helpers:
+            helper.result()
+
+
+ALONE = Team(1)
 
 
 def interruptibly(call: Callable[[], _Result]) -> _Result:

@@ -2,8 +2,9 @@
 
 import reprlib
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sized
+from dataclasses import dataclass, field, replace
+from itertools import pairwise, starmap
 from numbers import Real
 from typing import Any, TypeVar
 
@@ -16,6 +17,9 @@ from .._typing import Indices
 from ._tree import Tree
 
 _T = TypeVar("_T")
+
+MOST_PARTS = 2**20  # of a chunk, besides its first item
+_MOST_FIELDS = 16  # a longer list or tuple is taken for tokens
 
 
 def is_foreign(value: object, module: str, name: str) -> bool:
@@ -49,6 +53,11 @@ def wrong_item(item: object, expected: str) -> ItemError:
     return ItemError(f"expected {expected}, got {found}")
 
 
+def key_name(key: Any) -> str:
+    """Stands for the key of a field, which may be a list or a slice, in a dict."""
+    return repr(key.tolist() if isinstance(key, np.ndarray) else key)
+
+
 class Record(tuple[Any, ...]):
     """A DataFrame's row: a tuple that can also be indexed by column name."""
 
@@ -77,6 +86,7 @@ class Items:
     first: int | None = 0  # where these items start in the user's X; None for a lone item
     path: str = ""  # from the user's item to this field of it, such as "['tree']"
     place: Callable[[int], str] | None = None  # of an item in the user's files, if it has one
+    forms: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @classmethod
     def of(cls, X: Any, name: str = "X") -> "Items":
@@ -160,6 +170,8 @@ class Items:
 
     def field(self, key: Any) -> "Items":
         """``item[key]`` of every item."""
+        if (name := ("field", key_name(key))) in self.forms:
+            return self.forms[name]
 
         def select(item: Any) -> Any:
             try:
@@ -171,18 +183,51 @@ class Items:
             fields = self.data[:, [key] if isinstance(key, int) else key]
         else:
             fields = self.map(select)
-        return replace(self, data=fields, path=f"{self.path}[{key!r}]")
+        return self.forms.setdefault(name, replace(self, data=fields, path=f"{self.path}[{key!r}]"))
 
     def take(self, positions: Indices) -> "Items":
         if self.is_table:
             return Items(getattr(self.data, "iloc", self.data)[positions], self.name)
         return Items([self.data[position] for position in positions.tolist()], self.name)
 
-    def chunks(self, size: int) -> Iterator["Items"]:
-        """Runs of ``size`` items; always at least one, which may be empty."""
-        rows, first = getattr(self.data, "iloc", self.data), self.first or 0
-        for start in range(0, max(1, len(self)), size):
-            yield replace(self, data=rows[start : start + size], first=first + start)
+    def part(self, run: slice) -> "Items":
+        data = getattr(self.data, "iloc", self.data)[run]
+        return replace(self, data=data, first=(self.first or 0) + run.start)
+
+    def bounds(self, most_items: int) -> Iterator[slice]:
+        """Runs that are bounded in items and in size; always at least one, which may be empty."""
+        if len(self) <= 1:
+            yield slice(0, len(self))
+        step = min(most_items, MOST_PARTS // 16)
+        for start in range(0, len(self) if len(self) > 1 else 0, step):
+            sizes = self.part(slice(start, start + step)).part_counts().cumsum()
+            ends = start + 1 + np.flatnonzero(np.diff(sizes // MOST_PARTS))
+            yield from starmap(slice, pairwise([start, *ends.tolist(), start + len(sizes)]))
+
+    def chunks(self, most_items: int) -> Iterator["Items"]:
+        return map(self.part, self.bounds(most_items)) if len(self) > 1 else iter([self])
+
+    def part_counts(self) -> Indices:
+        """Per item, roughly how many symbols, nodes, elements or numbers it holds."""
+        if sparse.issparse(self.data):
+            return np.diff(self.data.tocsr().indptr)
+        if self.is_table and not hasattr(self.data, "__iter__"):  # rows that are yet to be made
+            return np.zeros(len(self), np.intp)
+        if self.holds_numbers:
+            return np.full(len(self), self.data.shape[1])
+        plain = not self.is_table and set(map(type, self.data)) <= {str, bytes, set, frozenset}
+        return np.fromiter(map(len if plain else _part_count, self), np.intp, len(self))
+
+
+def _part_count(item: Any, depth: int = 0) -> int:
+    if isinstance(item, Tree | np.ndarray) or sparse.issparse(item):
+        return item.size
+    if is_foreign(item, "nltk.tree", "Tree"):
+        return 50  # counting would take as long as encoding
+    if isinstance(item, dict | list | tuple) and len(item) <= _MOST_FIELDS and depth < 2:
+        fields = item.values() if isinstance(item, dict) else item
+        return sum(_part_count(part, depth + 1) for part in fields)
+    return len(item) if isinstance(item, Sized) else 1
 
 
 def as_items(X: Iterable[Any]) -> NDArray[np.object_]:

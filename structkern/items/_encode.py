@@ -1,13 +1,11 @@
-"""Strings, trees and sets as flat arrays of integer codes.
-
-Each encoder takes all the collections of one call, so that they share their codes.
-"""
+"""Strings, trees and sets as flat arrays of integer codes."""
 
 import warnings
 from array import array
-from collections.abc import Collection, Hashable, Sequence, Set
+from collections import Counter
+from collections.abc import Collection, Hashable, Set
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -17,33 +15,58 @@ from .._typing import Codes
 from . import _brackets, _graphs, _node
 from ._coder import Coder
 from ._collection import Items, is_foreign, is_text, is_tree_object, wrong_item
+from ._encoding import Encoding, form
 from ._ragged import Ragged
 from ._tree import Tree, label_text
 
 MOST_SYMBOLS = 10_000_000
 MOST_NODES = 1_000_000
-_ENTRIES_PER_CHUNK = 2**20
 
 
 @dataclass(frozen=True)
-class Forest:
-    """Trees in pre-order: each node's label code, and its number of children."""
+class Coded:
+    """The codes of each item's symbols, labels or elements, and what gave them."""
 
-    labels: Ragged
+    codes: Ragged
+    coder: Coder
+
+    @classmethod
+    def of(cls, coder: Coder, *more: Any) -> Self:
+        codes = Ragged.from_lengths(np.frombuffer(coder.codes, np.int32), coder.lengths)
+        return cls(codes, coder, *more)
+
+    def counts(self) -> Counter[Hashable]:
+        """Of each token."""
+        runs = np.array_split(self.codes.values, len(self.codes.values) // MOST_SYMBOLS + 1)
+        totals = sum(np.bincount(run, minlength=len(self.coder)) for run in runs)
+        return Counter(dict(zip(self.coder.tokens(), np.ravel(totals).tolist(), strict=True)))
+
+
+@dataclass(frozen=True)
+class Forest(Coded):
+    """Trees in pre-order."""
+
     arities: Codes
 
 
-def encode_strings(collections: Sequence[Items], coder: Coder | None = None) -> Ragged:
-    """Give a ``coder`` to fix the first codes beforehand, or to learn them afterwards."""
-    coder = coder or Coder()
-    for items in collections:
+@dataclass(frozen=True)
+class Sets(Coded):
+    widths: frozenset[int]  # of indicator matrices
+
+
+@form
+def encode_strings(encoding: Encoding, known: Coded | None) -> Coded:
+    coder = Coder(known and known.coder)
+    for items in encoding.collections:
         _refuse_single_column(items)
-        items.map(lambda item: coder.add(symbols_of(item)))
-    return _ragged(coder)
+        if items.is_table or not coder.add_texts(items.data, MOST_SYMBOLS):
+            items.map(lambda item: coder.add(symbols_of(item)))
+    return Coded.of(coder)
 
 
-def encode_trees(collections: Sequence[Items]) -> Forest:
-    coder = Coder()
+@form
+def encode_trees(encoding: Encoding, known: Forest | None) -> Forest:
+    coder = Coder(known and known.coder)
     all_arities = array("i")
 
     def add(item: object) -> None:
@@ -51,27 +74,28 @@ def encode_trees(collections: Sequence[Items]) -> Forest:
         coder.add(labels)
         all_arities.fromlist(arities)
 
-    for items in collections:
+    for items in encoding.collections:
         _refuse_single_column(items)
         items.map(add)
-    return Forest(_ragged(coder), np.frombuffer(all_arities, np.int32))
+    return Forest.of(coder, np.frombuffer(all_arities, np.int32))
 
 
-def encode_sets(collections: Sequence[Items]) -> Ragged:
+@form
+def encode_sets(encoding: Encoding, known: Sets | None) -> Sets:
     """The distinct elements of each set. Those of an indicator matrix are its column numbers."""
-    if len(widths := {items.data.shape[1] for items in collections if items.holds_numbers}) > 1:
+    widths = {items.data.shape[1] for items in encoding.collections if items.holds_numbers}
+    if len(widths := widths.union(known.widths if known else ())) > 1:
         raise ValueError(f"the indicator matrices differ in width: {sorted(widths)} columns")
-    coder = Coder()
-    for items in collections:
+    coder = Coder(known and known.coder)
+    for items in encoding.collections:
         if items.holds_numbers:
-            per_row = items.data.size // max(1, len(items))
-            for chunk in items.chunks(max(1, _ENTRIES_PER_CHUNK // max(1, per_row))):
+            for chunk in items.chunks(len(items)):
                 _add_indicated(coder, chunk)
         else:
             _refuse_single_column(items)
-            items.map(lambda item: coder.add(_elements(item), distinct=True))
+            items.map(lambda item: coder.add(_elements(item)))
             _warn_of_indicator_rows(items)
-    return _ragged(coder)
+    return Sets.of(coder, frozenset(widths))
 
 
 def elements_of(lone: Items) -> list[Any]:
@@ -79,9 +103,7 @@ def elements_of(lone: Items) -> list[Any]:
     if lone.holds_numbers:
         return np.flatnonzero(sparse.csr_array(lone.numbers()).toarray()).tolist()
     [elements] = lone.map(_elements)
-    return (
-        sorted(elements, key=repr) if isinstance(elements, Set) else list(dict.fromkeys(elements))
-    )
+    return sorted(elements, key=repr) if isinstance(elements, Set) else list(elements)
 
 
 def flatten_tree(item: Any) -> tuple[list[str], list[int]]:
@@ -111,10 +133,6 @@ def is_bracketed(item: object) -> bool:
     except ValueError:
         return False
     return True
-
-
-def _ragged(coder: Coder) -> Ragged:
-    return Ragged.from_lengths(np.frombuffer(coder.codes, np.int32), coder.lengths)
 
 
 def _flatten_nltk(root: Any) -> tuple[list[Any], list[int]]:
@@ -157,7 +175,9 @@ def _elements(item: Any) -> Collection[Hashable]:
         if not isinstance(item, Collection):
             raise wrong_item(item, "a collection of hashable elements")
     _check_size(len(item), MOST_SYMBOLS, "elements")
-    return item.tolist() if isinstance(item, np.ndarray) else item
+    if isinstance(item, Set):
+        return item
+    return dict.fromkeys(item.tolist() if isinstance(item, np.ndarray) else item)
 
 
 def _add_indicated(coder: Coder, items: Items) -> None:

@@ -1,20 +1,23 @@
 """Vectors as one float64 matrix, dense or sparse."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from ._collection import Items, wrong_item
+from ._encoding import Encoding, form
 
 
-def encode_vectors(collections: Sequence[Items]) -> Any:
-    """A C-ordered array or, if any of the items is sparse, a CSR array."""
-    matrices = [_matrix(items) for items in collections if len(items)]
-    if len(widths := {matrix.shape[1] for matrix in matrices}) > 1:
+@form
+def encode_vectors(encoding: Encoding, known: Any) -> Any:
+    """A C-ordered array or, if any item or known item is sparse, a CSR array."""
+    matrices = [_matrix(items) for items in encoding.collections if len(items)]
+    models = [] if known is None or known.shape[0] == 0 else [known]
+    if len(widths := {matrix.shape[1] for matrix in matrices + models}) > 1:
         raise ValueError(f"the two sets of vectors differ in length: {sorted(widths)}")
-    return _stack(matrices)
+    stacked = _stack(matrices)
+    return sparse.csr_array(stacked) if any(map(sparse.issparse, models)) else stacked
 
 
 def _stack(matrices: list[Any]) -> Any:

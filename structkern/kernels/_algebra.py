@@ -1,6 +1,7 @@
 """Kernels made of kernels. Each works on values with exponents, so its parts may overflow."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from operator import add, mul
@@ -12,13 +13,17 @@ from sklearn.base import clone
 from .. import _checks
 from .._typing import Floats, Selection
 from ..gram._assemble import self_values
-from ..gram._batch import Batch
+from ..gram._batch import Batch, Term
+from ..gram._normalize import normalized
 from ..gram._values import Values, scalar
 from ..gram._workers import Workers
 from ..items._collection import Items
+from ..items._encoding import Encoding
 from ._base import Kernel
 
 _ROUNDING = 1e-14  # of a kernel value, relative to its size
+
+_Leaves = list[tuple[Kernel, tuple[Any, ...]]]
 
 
 class _Composite(Kernel):
@@ -35,14 +40,14 @@ class _Composite(Kernel):
                 )
         return parts
 
-    def _batches(self, collections: Sequence[Items], workers: Workers) -> tuple[Batch, ...]:
-        return tuple(part._batch(collections, workers) for part in self._parts().values())
+    def _batches(self, encoding: Encoding, workers: Workers) -> tuple[Batch, ...]:
+        return tuple(part._batch(encoding, workers) for part in self._parts().values())
 
     def _calibrated(self, items: Items, workers: Workers) -> Self:
         parts = {name: part._calibrated(items, workers) for name, part in self._parts().items()}
         return clone(self).set_params(**parts)
 
-    def _on_device(self, batch: Batch, collections: Sequence[Items], workers: Workers) -> Batch:
+    def _on_device(self, batch: Batch, encoding: Encoding, workers: Workers) -> Batch:
         return batch  # its parts are there already
 
     def _family(self) -> str | None:
@@ -68,15 +73,18 @@ class _Wrapper(_Composite):
 class SumKernel(_Pair):
     """``k1 + k2``."""
 
-    def _encode(self, collections: Sequence[Items], workers: Workers) -> Batch:
-        return _Combined(self._batches(collections, workers), add)
+    def _encode(self, encoding: Encoding, workers: Workers) -> Batch:
+        return _Summed(self._batches(encoding, workers), add)
+
+    def _leaves(self) -> _Leaves:
+        return self.k1._leaves() + self.k2._leaves()
 
 
 class ProductKernel(_Pair):
     """``k1 * k2``."""
 
-    def _encode(self, collections: Sequence[Items], workers: Workers) -> Batch:
-        return _Multiplied(self._batches(collections, workers), mul)
+    def _encode(self, encoding: Encoding, workers: Workers) -> Batch:
+        return _Multiplied(self._batches(encoding, workers), mul)
 
 
 class ScaledKernel(_Composite):
@@ -87,9 +95,15 @@ class ScaledKernel(_Composite):
         self.scale = scale
         self.normalize = normalize
 
-    def _encode(self, collections: Sequence[Items], workers: Workers) -> Batch:
-        scale = scalar(_checks.real("scale", self.scale, above=0))
-        return _Scaled(self._batches(collections, workers), partial(mul, scale))
+    def _check(self) -> None:
+        _checks.real("scale", self.scale, above=0)
+
+    def _encode(self, encoding: Encoding, workers: Workers) -> Batch:
+        scale = float(self.scale)
+        return _Scaled(self._batches(encoding, workers), partial(mul, scalar(scale)), scale)
+
+    def _leaves(self) -> _Leaves:
+        return self.kernel._leaves()
 
 
 class PowerKernel(_Composite):
@@ -100,23 +114,28 @@ class PowerKernel(_Composite):
         self.exponent = exponent
         self.normalize = normalize
 
-    def _encode(self, collections: Sequence[Items], workers: Workers) -> Batch:
-        exponent = _checks.positive_integer("exponent", self.exponent)
-        return _Multiplied(self._batches(collections, workers), partial(_power, exponent))
+    def _check(self) -> None:
+        _checks.positive_integer("exponent", self.exponent)
+
+    def _encode(self, encoding: Encoding, workers: Workers) -> Batch:
+        return _Multiplied(self._batches(encoding, workers), partial(_power, int(self.exponent)))
 
 
 class ExpKernel(_Wrapper):
     """``kernel.exp()``."""
 
-    def _encode(self, collections: Sequence[Items], workers: Workers) -> Batch:
-        return _Exponential(self._batches(collections, workers), _exp)
+    def _encode(self, encoding: Encoding, workers: Workers) -> Batch:
+        return _Exponential(self._batches(encoding, workers), _exp)
 
 
 class NormalizedKernel(_Wrapper):
     """``kernel.normalized()``."""
 
-    def _encode(self, collections: Sequence[Items], workers: Workers) -> Batch:
-        return self._batches(collections, workers)[0].normalized(workers)
+    def _encode(self, encoding: Encoding, workers: Workers) -> Batch:
+        return normalized(self._batches(encoding, workers)[0], workers)
+
+    def _leaves(self) -> _Leaves:
+        return self.kernel._leaves()
 
 
 class FieldKernel(_Composite):
@@ -131,8 +150,11 @@ class FieldKernel(_Composite):
         self.key = key
         self.normalize = normalize
 
-    def _encode(self, collections: Sequence[Items], workers: Workers) -> Batch:
-        return self._batches([items.field(self.key) for items in collections], workers)[0]
+    def _encode(self, encoding: Encoding, workers: Workers) -> Batch:
+        return self._batches(encoding.field(self.key), workers)[0]
+
+    def _leaves(self) -> _Leaves:
+        return [(leaf, (self.key, *path)) for leaf, path in self.kernel._leaves()]
 
     def _calibrated(self, items: Items, workers: Workers) -> Self:
         return super()._calibrated(items.field(self.key), workers)
@@ -165,15 +187,30 @@ class _Combined(Batch):
     def diagonal(self, stop: bytearray) -> Values:
         return self.combine(*(part.diagonal(stop) for part in self.parts))
 
+    def indexed(self) -> Self:
+        return replace(self, parts=tuple(part.indexed() for part in self.parts))
+
+
+class _Summed(_Combined):
+    def terms(self) -> list[Term]:
+        return [term for part in self.parts for term in part.terms()]
+
 
 class _Multiplied(_Combined):
     def normalized(self, workers: Workers) -> Batch:
-        return replace(self, parts=tuple(part.normalized(workers) for part in self.parts))
+        return replace(self, parts=tuple(normalized(part, workers) for part in self.parts))
 
 
+@dataclass(frozen=True)
 class _Scaled(_Combined):
+    scale: float
+
     def normalized(self, workers: Workers) -> Batch:
-        return self.parts[0].normalized(workers)
+        return normalized(self.parts[0], workers)
+
+    def terms(self) -> list[Term]:
+        roots = Values.plain(np.full(len(self), math.sqrt(self.scale)))
+        return [term.scaled(roots) for term in self.parts[0].terms()]
 
 
 class _Exponential(_Combined):

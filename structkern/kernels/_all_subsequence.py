@@ -1,7 +1,6 @@
 """The all-subsequence kernel."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import accumulate
@@ -16,14 +15,16 @@ from .._typing import Floats
 from ..gpu import _programs
 from ..gram._batch import Batch
 from ..gram._normalize import NormalizedBatch
-from ..gram._values import Values
+from ..gram._values import Values, scalar
 from ..gram._workers import Workers
 from ..items._collection import Items
 from ..items._encode import encode_strings
+from ..items._encoding import Encoding
 from ..items._ragged import Ragged
 from . import _auto
 from ._base import Kernel
 from ._ragged_batch import LaneBatch
+from ._share import Share
 
 _LOWEST_AUTO_DECAY, _HIGHEST_AUTO_DECAY = 1e-12, 10.0
 
@@ -48,7 +49,7 @@ class AllSubsequenceKernel(Kernel):
 
     def count(self, x: Any, z: Any) -> int:
         """The exact number of pairs of equal subsequences, whatever the parameters are."""
-        strings = encode_strings([Items.lone(x, "x"), Items.lone(z, "z")])
+        strings = encode_strings(Encoding([Items.lone(x, "x"), Items.lone(z, "z")])).codes
         shorter, longer = sorted((strings.item(0), strings.item(1)), key=len)
         # ending[j] counts the pairs whose last symbol is shorter[j]. A further symbol of the
         # longer string extends, at each j that it matches, every pair that ends before j.
@@ -59,14 +60,26 @@ class AllSubsequenceKernel(Kernel):
                 ending[j] += before[j]
         return 1 + sum(ending)
 
-    def _encode(self, collections: Sequence[Items], workers: Workers) -> Batch:
-        decay = _checks.real("decay", _auto.refuse_auto("decay", self.decay), above=0)
-        return _SubsequenceBatch(encode_strings(collections), decay)
+    def _check(self) -> None:
+        _checks.real("decay", _auto.refuse_auto("decay", self.decay), above=0)
+
+    def _encode(self, encoding: Encoding, workers: Workers) -> Batch:
+        return _SubsequenceBatch(encode_strings(encoding).codes, float(self.decay))
+
+    def _losses(self, share: Share) -> Floats:
+        s, supports, decay = share.x.strings.values, share.supports.strings, share.x.decay
+        mantissas, exponents = (share.weights * scalar(decay)).split()
+        return share.summed(
+            lambda run, stop: _native.string_losses.subsequence(
+                s, supports[run], decay, mantissas[run], exponents[run], stop
+            ),
+            (len(s) + 8.0) * (supports.lengths + 8),
+        )
 
     def _calibrated(self, items: Items, workers: Workers) -> Self:
         if not _auto.is_auto(self.decay):
             return clone(self)
-        batch = _SubsequenceBatch(encode_strings([items]), 1.0)
+        batch = _SubsequenceBatch(encode_strings(Encoding([items])).codes, 1.0)
         sample = batch[_auto.sample(batch, lambda at: batch.strings.item(at).tobytes())]
         return clone(self).set_params(decay=_auto_decay(sample, workers))
 

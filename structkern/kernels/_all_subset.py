@@ -1,8 +1,7 @@
 """The all-subset kernel."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -15,11 +14,13 @@ from ..gram._normalize import NormalizedBatch
 from ..gram._values import Values, powers
 from ..gram._workers import Workers
 from ..items._collection import Items
-from ..items._encode import encode_sets
+from ..items._encode import elements_of, encode_sets
+from ..items._encoding import Encoding
 from ..items._ragged import Ragged
 from . import _auto
 from ._base import Kernel
 from ._ragged_batch import RaggedBatch
+from ._share import Share
 
 
 class AllSubsetKernel(Kernel):
@@ -41,17 +42,31 @@ class AllSubsetKernel(Kernel):
 
     def count(self, x: Any, z: Any) -> int:
         """The exact number of common subsets, whatever the parameters are."""
-        sets = encode_sets([Items.lone(x, "x"), Items.lone(z, "z")])
+        sets = encode_sets(Encoding([Items.lone(x, "x"), Items.lone(z, "z")])).codes
         return 1 << len(np.intersect1d(sets.item(0), sets.item(1), assume_unique=True))
 
-    def _encode(self, collections: Sequence[Items], workers: Workers) -> Batch:
-        base = _checks.real("base", _auto.refuse_auto("base", self.base), at_least=1)
-        return _SubsetBatch.of(encode_sets(collections), base)
+    def _check(self) -> None:
+        _checks.real("base", _auto.refuse_auto("base", self.base), at_least=1)
+
+    def _encode(self, encoding: Encoding, workers: Workers) -> Batch:
+        return _SubsetBatch.of(encode_sets(encoding).codes, float(self.base))
+
+    def _losses(self, share: Share) -> Floats:
+        """Masking a shared element takes base^shared down to base^(shared − 1)."""
+        coder, others = encode_sets(share.encoding).coder, share.supports.sets
+        own = [coder.code(element) for element in elements_of(share.encoding.collections[0])]
+        places = np.zeros(len(coder), np.int32)  # in x, from 1
+        places[own] = np.arange(1, len(own) + 1)
+        found = places.take(others.values)
+        shared = np.flatnonzero(found > 0)
+        counts = np.diff(shared.searchsorted(others.offsets))
+        values = (share.weights * share.x.powers[counts]).floats() * (1 - 1 / float(self.base))
+        return np.bincount(found[shared], values.repeat(counts), len(own) + 1)[1:].astype(float)
 
     def _calibrated(self, items: Items, workers: Workers) -> Self:
         if not _auto.is_auto(self.base):
             return clone(self)
-        batch = _SubsetBatch.of(encode_sets([items]), 2.0)
+        batch = _SubsetBatch.of(encode_sets(Encoding([items])).codes, 2.0)
         sample = batch[_auto.sample(batch, lambda at: np.sort(batch.sets.item(at)).tobytes())]
         if len(sample) < 2:
             return clone(self).set_params(base=2.0)
@@ -80,8 +95,12 @@ class _SubsetBatch(RaggedBatch):
         if not plain:
             table = np.arange(most_shared + 1.0)
         values = self.blank(columns, triangle)
-        _native.subset.block(self.sets, columns.sets, table, triangle, values, stop)
+        index = columns.index or _native.subset.Index(columns.sets, not triangle)
+        _native.subset.block(self.sets, index, table, triangle, values, stop)
         return Values(values) if plain or stop[0] else self.powers[values.astype(np.intp)]
 
     def diagonal(self, stop: bytearray) -> Values:
         return self.powers[self.sets.lengths]
+
+    def indexed(self) -> Self:
+        return replace(self, index=_native.subset.Index(self.sets))

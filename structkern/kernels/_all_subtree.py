@@ -2,23 +2,37 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
 from .. import _checks, _native
+from .._lazy import lazy
 from .._native import subtree_nodes
 from .._typing import Floats
 from ..gram._batch import Batch
-from ..gram._values import Values
-from ..gram._workers import Workers
+from ..gram._fold import Fold
+from ..gram._values import Values, scalar
+from ..gram._workers import ALONE, Team, Workers
 from ..items._collection import Items
 from ..items._encode import encode_trees
+from ..items._encoding import Encoding, form
 from ..items._ragged import Ragged
 from ._base import Kernel
+from ._described_trees import (
+    ARITY,
+    LABEL,
+    PRODUCTION,
+    TO_PARENT,
+    NamedTrees,
+    SubtreeFold,
+    describe_trees,
+    meeting,
+)
 from ._ragged_batch import RaggedBatch
+from ._share import Share
+from ._shared_fragments import described, fragments, worth
 
 
 class AllSubtreeKernel(Kernel):
@@ -50,21 +64,43 @@ class AllSubtreeKernel(Kernel):
 
     def count(self, x: Any, z: Any) -> int:
         """The exact number of pairs of equal subtrees, whatever ``decay`` and ``normalize`` are."""
-        trees = self._nodes([Items.lone(x, "x"), Items.lone(z, "z")])
+        trees = self._nodes(Encoding([Items.lone(x, "x"), Items.lone(z, "z")])).nodes
         return _count_common(trees.item(0).tolist(), trees.item(1).tolist())
 
-    def _encode(self, collections: Sequence[Items], workers: Workers) -> Batch:
-        decay = _checks.real("decay", self.decay, above=0)
-        trees = self._nodes(collections)
-        shares = np.bincount(trees.values[:, 0]) / max(1, len(trees.values))
-        return _SubtreeBatch(trees, decay, float((shares**2).sum()))
+    def _check(self) -> None:
+        _checks.real("decay", self.decay, above=0)
 
-    def _nodes(self, collections: Sequence[Items]) -> Ragged:
-        """Per tree, rows of production, subtree, link and parent: see ``subtree_nodes.pxd``."""
+    def _encode(self, encoding: Encoding, workers: Workers) -> Batch:
+        trees = self._nodes(encoding)
+        return _SubtreeBatch(trees.nodes, float(self.decay), trees.work)
+
+    def _nodes(self, encoding: Encoding) -> NamedTrees:
         labels, leaves = _checks.flag("labels", self.labels), _checks.flag("leaves", self.leaves)
-        forest = encode_trees(collections)
-        codes = forest.labels.values if labels else np.zeros_like(forest.labels.values)
-        return Ragged(*subtree_nodes.prepare(codes, forest.arities, forest.labels.offsets, leaves))
+        return _arranged(encoding, labels, leaves)
+
+    def _losses(self, share: Share) -> Floats:
+        """A masked node loses the fragments that it roots, and those with its parent's rule."""
+        if not self.labels:
+            raise ValueError("cannot explain labels=False: a node's label counts for nothing there")
+        x, decay = describe_trees(share.encoding).nodes.values, float(self.decay)
+        matching, losses = fragments(share, PRODUCTION, decay, None)
+        losses[1:] += matching[np.arange(1, len(x)) - x[1:, TO_PARENT]]
+        if self.leaves:
+            supports = described(share)[1]
+            own, others = (np.where(n[:, ARITY], -1, n[:, LABEL]) for n in (x, supports.values))
+            losses += worth(own, others, supports, share.weights * scalar(decay))
+        return losses
+
+
+@form
+def _arranged(
+    encoding: Encoding, known: NamedTrees | None, labels: bool, leaves: bool
+) -> NamedTrees:
+    """Per tree, rows of production, subtree, link and parent: see ``subtree_nodes.pxd``."""
+    forest, namer = encode_trees(encoding), subtree_nodes.Namer(known.namer if known else None)
+    codes = forest.codes.values if labels else np.zeros_like(forest.codes.values)
+    nodes = subtree_nodes.prepare(namer, codes, forest.arities, forest.codes.offsets, leaves)
+    return NamedTrees(Ragged(*nodes), namer, known.work if known else meeting(nodes[0][:, 0]))
 
 
 @dataclass(frozen=True)
@@ -78,15 +114,36 @@ class _SubtreeBatch(RaggedBatch):
 
     def block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
         mantissas = self.blank(columns, triangle)
-        exponents = _native.subtree.block(
-            self.trees, columns.trees, self.decay, triangle, mantissas, stop
-        )
+        index = columns.index
+        if index is None:
+            index = _native.subtree.index(columns.trees, not triangle)
+        exponents = _native.subtree.block(self.trees, index, self.decay, triangle, mantissas, stop)
         return Values(mantissas, exponents)
 
     def diagonal(self, stop: bytearray) -> Values:
         mantissas, exponents = np.zeros((2, len(self)))
         _native.subtree.diagonal(self.trees, self.decay, mantissas, exponents, stop)
         return Values(mantissas, exponents)
+
+    def indexed(self) -> Self:
+        return replace(self, index=_native.subtree.index(self.trees))
+
+    def fold(self) -> Fold | None:
+        return _AllSubtreeFold(self) if self.decay > 1e-20 else None
+
+
+class _AllSubtreeFold(SubtreeFold):
+    @lazy
+    def index(self) -> Any:
+        return _native.subtree.index(self.batch.trees)
+
+    def table(self, weights: Floats, team: Team = ALONE) -> Floats:
+        return self.index.fold(weights)
+
+    def read(self, tables: Floats, rows: Any, stop: bytearray) -> Floats:
+        sums = np.zeros((len(rows), len(tables)))
+        _native.subtree.expand(rows.trees, self.index, rows.decay, tables, sums, stop)
+        return sums
 
 
 def _count_common(first: list[list[int]], second: list[list[int]]) -> int:

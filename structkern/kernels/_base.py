@@ -1,7 +1,7 @@
 """What every kernel can do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import partial
 from typing import Any, ClassVar, Self
 
@@ -16,9 +16,12 @@ from ..gram._assemble import Job, assemble, overflow, self_values
 from ..gram._batch import Batch
 from ..gram._deliver import checked_dtype, deliver
 from ..gram._executors import check_executor
+from ..gram._normalize import normalized
 from ..gram._workers import Workers
 from ..items._collection import Items
+from ..items._encoding import Encoding
 from ._fingerprint import fingerprint
+from ._share import Share
 
 
 class Kernel(BaseEstimator, ABC):
@@ -82,7 +85,7 @@ class Kernel(BaseEstimator, ABC):
     ) -> Floats:
         """The value of each item with itself."""
         items, workers = Items.of(X), Workers(n_jobs, progress)
-        values = self_values(self._batch([items], workers), workers).floats()
+        values = self_values(self._batch(Encoding([items]), workers), workers).floats()
         for position in np.flatnonzero(~np.isfinite(values))[:1]:
             raise overflow(f"{items.where(position)} with itself", values.dtype)
         return values
@@ -129,9 +132,20 @@ class Kernel(BaseEstimator, ABC):
 
     __hash__ = None  # type: ignore[assignment]  # set_params changes what a kernel equals
 
+    def _check(self) -> None:
+        """Refuse a parameter that is not valid."""
+
     @abstractmethod
-    def _encode(self, collections: Sequence[Items], workers: Workers) -> Batch:
-        """Check the parameters, and make one unnormalised batch of all these items."""
+    def _encode(self, encoding: Encoding, workers: Workers) -> Batch:
+        """One unnormalised batch of the items. Later items may be longer, or hold new symbols."""
+
+    def _losses(self, share: Share) -> Floats:
+        """Per symbol, node or element of x, what the share loses when that matches nothing."""
+        raise NotImplementedError
+
+    def _leaves(self) -> list[tuple["Kernel", tuple[Any, ...]]]:
+        """For each of its batch's terms, the kernel, and the keys that lead to its field."""
+        return [(self, ())]
 
     def _calibrated(self, items: Items, workers: Workers) -> Self:
         return clone(self)
@@ -140,18 +154,16 @@ class Kernel(BaseEstimator, ABC):
         """The items that it takes, if that is known. Vectors get scikit-learn's checks."""
         return self._takes
 
-    def _batch(self, collections: Sequence[Items], workers: Workers) -> Batch:
+    def _batch(self, encoding: Encoding, workers: Workers) -> Batch:
         normalize = _checks.flag("normalize", self.normalize)
-        batch = self._on_device(self._encode(collections, workers), collections, workers)
-        return batch.normalized(workers) if normalize else batch
+        self._check()
+        batch = self._on_device(self._encode(encoding, workers), encoding, workers)
+        return normalized(batch, workers) if normalize else batch
 
-    def _on_device(self, batch: Batch, collections: Sequence[Items], workers: Workers) -> Batch:
+    def _on_device(self, batch: Batch, encoding: Encoding, workers: Workers) -> Batch:
         if workers.device == "cpu":
             return batch
-        rows = len(collections[0]) / max(1, len(batch))
-        return on_device(
-            batch, 0.5 if len(collections) == 1 else rows * (1 - rows), workers, repr(self)
-        )
+        return on_device(batch, encoding.share_of_pairs(), workers, repr(self))
 
     def _gram(
         self,
@@ -170,7 +182,7 @@ class Kernel(BaseEstimator, ABC):
             if workers.needs_gpu:
                 raise ValueError("an executor computes on CPUs; drop it, or drop the device")
             workers.device = "cpu"
-        batch = self._batch(sides, workers)
+        batch = self._batch(Encoding(sides), workers)
         job = Job(batch[: len(X)], None if Y is None else batch[len(X) :], log, dtype)
 
         def name_pair(row: int, column: int) -> str:

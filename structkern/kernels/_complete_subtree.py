@@ -1,18 +1,19 @@
 """The complete subtree kernel."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
 from .. import _checks
+from .._typing import Floats
 from ..gram._batch import Batch
 from ..gram._values import Values, powers
 from ..gram._workers import Workers
-from ..items._collection import Items
+from ..items._encoding import Encoding
 from ._base import Kernel
-from ._counts import CountBatch, tally
-from ._described_trees import INNER_SIZE, SUBTREE, describe_trees
+from ._counts import CountBatch, tally, worth_of
+from ._described_trees import INNER_SIZE, SUBTREE, TO_PARENT, describe_trees
+from ._share import Share
 
 _PLAIN_BITS = 400
 
@@ -30,14 +31,27 @@ class CompleteSubtreeKernel(Kernel):
         self.decay = decay
         self.normalize = normalize
 
-    def _encode(self, collections: Sequence[Items], workers: Workers) -> Batch:
-        decay = _checks.real("decay", self.decay, above=0)
-        trees = describe_trees(collections)
+    def _check(self) -> None:
+        _checks.real("decay", self.decay, above=0)
+
+    def _encode(self, encoding: Encoding, workers: Workers) -> Batch:
+        trees, decay = describe_trees(encoding).nodes, float(self.decay)
         subtrees = trees.values[:, SUBTREE]  # negative for a leaf
-        sizes = np.zeros(subtrees.max(initial=0) + 1, np.intp)
-        sizes[subtrees[subtrees >= 0]] = trees.values[subtrees >= 0, INNER_SIZE]
-        weights = powers(decay, sizes.max() + 1)[sizes]
-        if sizes.max() * abs(math.log2(decay)) < _PLAIN_BITS:
-            weights = Values(weights.floats())
-        counts = tally(subtrees[None], trees, len(sizes))
-        return CountBatch(counts, counts, len(sizes), weights)
+        inner, sizes = subtrees[subtrees >= 0], trees.values[subtrees >= 0, INNER_SIZE]
+        kinds, largest = int(inner.max(initial=0)) + 1, int(sizes.max(initial=0))
+        factors, (mantissas, exponents) = powers(decay, largest + 1)[sizes], np.zeros((2, kinds))
+        if largest * abs(math.log2(decay)) < _PLAIN_BITS:
+            mantissas[inner], weights = factors.floats(), Values(mantissas)
+        else:
+            mantissas[inner], exponents[inner] = factors.split()
+            weights = Values(mantissas, exponents)
+        counts = tally(subtrees[None], trees, kinds)
+        return CountBatch(counts, counts, kinds, weights)
+
+    def _losses(self, share: Share) -> Floats:
+        """A masked node loses its own subtree and those of all its ancestors."""
+        x = describe_trees(share.encoding).nodes.values
+        losses = worth_of(x[:, SUBTREE], share).tolist()
+        for node, to_parent in enumerate(x[1:, TO_PARENT].tolist(), 1):
+            losses[node] += losses[node - to_parent]
+        return np.array(losses)

@@ -3,7 +3,7 @@
 import math
 import threading
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, ClassVar, Self
@@ -15,7 +15,7 @@ from .._typing import Floats, Selection
 from ..gram._batch import Batch
 from ..gram._values import Values
 from ..gram._workers import Workers
-from ..items._collection import Items
+from ..items._encoding import Encoding
 from ._base import Kernel
 
 
@@ -33,9 +33,12 @@ class FunctionKernel(Kernel):
         self.f = f
         self.normalize = normalize
 
-    def _encode(self, collections: Sequence[Items], workers: Workers) -> Batch:
+    def _check(self) -> None:
         if not callable(self.f):
             raise TypeError(f"f must be a function of two items, not {self.f!r}")
+
+    def _encode(self, encoding: Encoding, workers: Workers) -> Batch:
+        collections = encoding.collections
         named = ((items.where(at), item) for items in collections for at, item in enumerate(items))
         return _FunctionBatch(np.fromiter(named, object), self.f, _Lock.named(uuid.uuid4().hex))
 

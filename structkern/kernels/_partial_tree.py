@@ -1,23 +1,26 @@
 """The partial tree kernel."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
 from .. import _checks, _native
+from .._lazy import lazy
 from .._typing import Codes, Floats
 from ..gram._batch import Batch
+from ..gram._fold import Fold
 from ..gram._tiles import cut
 from ..gram._values import Values
-from ..gram._workers import Workers
-from ..items._collection import Items
+from ..gram._workers import ALONE, Team, Workers
+from ..items._encoding import Encoding
 from ..items._ragged import Ragged
 from ._base import Kernel
-from ._described_trees import ARITY, LABEL, SLOT, SUBTREE, TO_PARENT, describe_trees
+from ._described_trees import ARITY, LABEL, SLOT, SUBTREE, TO_PARENT, SubtreeFold, describe_trees
 from ._ragged_batch import RaggedBatch
+from ._share import Share
+from ._shared_fragments import fragments
 
 _DIAGONAL_BLOCK = 400.0  # in sizes: small trees share an index, at the price of unused pairs
 
@@ -42,13 +45,18 @@ class PartialTreeKernel(Kernel):
         self.depth_decay = depth_decay
         self.normalize = normalize
 
-    def _encode(self, collections: Sequence[Items], workers: Workers) -> Batch:
-        decay = _checks.real("decay", self.decay, above=0)
-        depth_decay = _checks.real("depth_decay", self.depth_decay, above=0)
-        trees = describe_trees(collections)
-        nodes = trees.values
-        shares = np.bincount(nodes[:, LABEL], nodes[:, ARITY] + 0.5) / max(1, len(nodes))
-        return _PartialTreeBatch(trees, decay, depth_decay, float((shares**2).sum()))
+    def _check(self) -> None:
+        _checks.real("decay", self.decay, above=0)
+        _checks.real("depth_decay", self.depth_decay, above=0)
+
+    def _encode(self, encoding: Encoding, workers: Workers) -> Batch:
+        trees = describe_trees(encoding)
+        return _PartialTreeBatch(
+            trees.nodes, float(self.decay), float(self.depth_decay), trees.work
+        )
+
+    def _losses(self, share: Share) -> Floats:
+        return fragments(share, LABEL, float(self.decay), float(self.depth_decay))[0]
 
 
 @dataclass(frozen=True)
@@ -62,10 +70,8 @@ class _PartialTreeBatch(RaggedBatch):
         return 2 + math.sqrt(self.work / 2) * self.trees.lengths.astype(float)
 
     def block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
-        labels, index = _index(columns.trees)
-        wanted = self.trees.values[:, LABEL]
-        groups = np.searchsorted(labels, wanted).astype(np.int32)
-        groups[labels.take(groups, mode="clip") != wanted] = len(labels)
+        labels, index = columns.index or _index(columns.trees)
+        groups = _groups(self.trees, labels)
         mantissas, exponents = np.zeros((2, len(self), len(columns)))
         settings = self.decay, self.depth_decay
         _native.partial_tree.block(self.trees, groups, index, *settings, mantissas, exponents, stop)
@@ -77,6 +83,35 @@ class _PartialTreeBatch(RaggedBatch):
             values = self[run].block(self[run], True, stop)
             mantissas[run], exponents[run] = (part.diagonal() for part in values.split())
         return Values(mantissas, exponents)
+
+    def indexed(self) -> Self:
+        return replace(self, index=_index(self.trees))
+
+    def fold(self) -> Fold | None:
+        return _PartialTreeFold(self) if min(self.decay, self.depth_decay) > 1e-20 else None
+
+
+class _PartialTreeFold(SubtreeFold):
+    @lazy
+    def index(self) -> tuple[Codes, tuple[Codes, ...]]:
+        return _index(self.batch.trees)
+
+    def table(self, weights: Floats, team: Team = ALONE) -> Floats:
+        members, trees = self.index[1][-2:]
+        return np.bincount(members, weights[trees]).astype(float, copy=False)
+
+    def read(self, tables: Floats, rows: Any, stop: bytearray) -> Floats:
+        (labels, index), sums = self.index, np.zeros((len(rows), len(tables)))
+        groups, settings = _groups(rows.trees, labels), (rows.decay, rows.depth_decay)
+        _native.partial_tree.expand(rows.trees, groups, index, *settings, tables, sums, stop)
+        return sums
+
+
+def _groups(trees: Ragged, labels: Codes) -> Codes:
+    wanted = trees.values[:, LABEL]
+    groups = np.searchsorted(labels, wanted).astype(np.int32)
+    groups[labels.take(groups, mode="clip") != wanted] = len(labels)
+    return groups
 
 
 def _index(trees: Ragged) -> tuple[Codes, tuple[Codes, ...]]:

@@ -1,8 +1,8 @@
 """What the batches of strings, trees and sets share."""
 
 from abc import abstractmethod
-from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Self
 
 from .._typing import Selection
 from ..gram._batch import Batch
@@ -14,11 +14,14 @@ from ..items._ragged import Ragged
 class RaggedBatch(Batch):
     """Its `Ragged` fields hold an entry per item, and the others are parameters."""
 
+    index: Any = field(default=None, kw_only=True)  # of all its items, if it has been `indexed`
+
     def __len__(self) -> int:
         return len(next(iter(self._per_item().values())))
 
     def __getitem__(self, selection: Selection) -> Self:
-        return replace(self, **{name: part[selection] for name, part in self._per_item().items()})
+        parts = {name: part[selection] for name, part in self._per_item().items()}
+        return replace(self, index=None, **parts)
 
     def _per_item(self) -> dict[str, Ragged]:
         return {name: part for name, part in vars(self).items() if isinstance(part, Ragged)}

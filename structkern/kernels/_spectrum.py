@@ -1,19 +1,21 @@
 """The spectrum kernel."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from .. import _checks
 from .._native import features
-from .._typing import Codes
+from .._typing import Codes, Floats
 from ..gram._batch import Batch
 from ..gram._workers import Workers
-from ..items._collection import Items
-from ..items._ragged import Ragged
+from ..items._encode import encode_strings
+from ..items._encoding import Encoding, form
 from ._base import Kernel
-from ._counts import CountBatch, tally
-from ._strands import BREAK, encode_strands
+from ._counts import CountBatch, tally, worth_of
+from ._share import Share
+from ._strands import Strands, as_columns, encode_strands, terminated
 
 _MOST_FEATURES = 500_000_000  # k-mers counted in one call, when cumulative
 
@@ -43,60 +45,99 @@ class SpectrumKernel(Kernel):
         self.reverse_complement = reverse_complement
         self.normalize = normalize
 
-    def _encode(self, collections: Sequence[Items], workers: Workers) -> Batch:
-        k = _checks.positive_integer("k", self.k)
-        cumulative = _checks.flag("cumulative", self.cumulative)
-        both = _checks.flag("reverse_complement", self.reverse_complement)
-        return spectrum_batch(*encode_strands(collections, both), k, cumulative)
+    def _check(self) -> None:
+        _checks.positive_integer("k", self.k)
+        _checks.flag("cumulative", self.cumulative)
+        _checks.flag("reverse_complement", self.reverse_complement)
+
+    def _encode(self, encoding: Encoding, workers: Workers) -> Batch:
+        return self._kmers(encoding).batch
+
+    def _losses(self, share: Share) -> Floats:
+        return self._kmers(share.encoding).losses(share)
+
+    def _kmers(self, encoding: Encoding) -> "Kmers":
+        source = encode_strands, bool(self.reverse_complement)
+        return count_kmers(encoding, int(self.k), bool(self.cumulative), source)
 
 
-def spectrum_batch(
-    rows: Ragged, columns: Ragged, symbols: int, k: int, cumulative: bool = False
-) -> CountBatch:
-    sides = [terminated(side) for side in ([rows] if columns is rows else [rows, columns])]
+@dataclass(frozen=True)
+class Kmers:
+    batch: CountBatch
+    joins: list[features.Pairs]
+    kinds: list[int]  # per length that is counted
+    numbers: Codes  # per such length, the feature at each place; kept only for new items
+    shortest: int
+
+    def losses(self, share: Share) -> Floats:
+        """Masking a symbol loses every k-mer that covers it."""
+        count = len(encode_strings(share.encoding).codes.values)
+        worth = worth_of(self.numbers[:, :count], share)
+        lost = (covering(values, length) for length, values in enumerate(worth, self.shortest))
+        return sum(lost, np.zeros(count))
+
+
+@form
+def count_kmers(
+    encoding: Encoding, known: Kmers | None, k: int, cumulative: bool, source: tuple[Any, Any]
+) -> Kmers:
+    """``source`` is a form that gives `Strands`, and its setting."""
+    strands: Strands = source[0](encoding, source[1])
+    sides = [terminated(strands.strings)]
+    if strands.complements is not None:
+        sides.append(terminated(as_columns(strands.strings, strands.complements)))
     text = np.concatenate([side.values for side in sides])
-    k = min(k, int(rows.lengths.max(initial=0)) + 1)
-    if cumulative and k * len(text) > _MOST_FEATURES:
-        raise ValueError(
-            f"a cumulative spectrum counts k × the items' total length of k-mers, here "
-            f"{k * len(text):,}, and the limit is {_MOST_FEATURES:,}; lower k"
-        )
-    levels, kinds = [], 0
-    for numbers, count in numbered_windows(text, symbols, k, cumulative):
-        levels.append(np.where(numbers < 0, numbers, numbers + kinds))
-        kinds += count
-    numbered = np.stack(levels)
-    as_rows = tally(numbered, sides[0], kinds)
-    if columns is rows:
-        return CountBatch(as_rows, as_rows, kinds)
-    return CountBatch(as_rows, tally(numbered, sides[1], kinds, len(sides[0].values)), kinds)
+    if cumulative:  # any further lengths have no k-mers
+        k = min(k, int(strands.strings.lengths.max(initial=0)) + 1)
+        if k * len(text) > _MOST_FEATURES:
+            raise ValueError(
+                f"a cumulative spectrum counts k × the items' total length of k-mers, here "
+                f"{k * len(text):,}, and the limit is {_MOST_FEATURES:,}; lower k"
+            )
+    levels, joins = numbered_windows(
+        text, strands.symbols, k, cumulative, known.joins if known else []
+    )
 
-
-def terminated(strings: Ragged) -> Ragged:
-    values = np.insert(strings.values, strings.offsets[1:], BREAK)
-    return Ragged.from_lengths(values, strings.lengths + 1)
+    # The known features come first, length by length, and then the new ones likewise.
+    old = known.kinds if known else []
+    total = sum(old)
+    numbered = np.empty((len(levels), len(text)), np.int32)
+    for level, (numbers, kinds) in enumerate(levels):
+        seen, first = sum(old[level : level + 1]), sum(old[:level])
+        shifts = np.where(numbers < seen, first, total - seen) if seen else total
+        numbered[level] = np.where(numbers < 0, numbers, numbers + shifts)
+        total += kinds - seen
+    rows = tally(numbered, sides[0], total)
+    columns = rows if len(sides) == 1 else tally(numbered, sides[1], total, len(sides[0].values))
+    kept = numbered if known else numbered[:0, :0].copy()
+    counted = [kinds for _, kinds in levels]
+    return Kmers(CountBatch(rows, columns, total), joins, counted, kept, 1 if cumulative else k)
 
 
 def numbered_windows(
-    text: Codes, symbols: int, k: int, cumulative: bool
-) -> Iterable[tuple[Codes, int]]:
-    """Per length, the number of the window at each place, and a bound on those numbers."""
-    return _up_to(text, symbols, k) if cumulative else [_exactly(text, symbols, k)]
+    text: Codes, symbols: int, k: int, cumulative: bool, known: list[features.Pairs]
+) -> tuple[list[tuple[Codes, int]], list[features.Pairs]]:
+    """Per length, the number of the window at each place and a bound on those; and what gave them.
 
-
-def _up_to(text: Codes, symbols: int, k: int) -> Iterator[tuple[Codes, int]]:
-    windows = text, symbols
-    yield windows
-    for length in range(1, k):
-        windows = features.join(*windows, text[length:], symbols)
-        yield windows
-
-
-def _exactly(text: Codes, symbols: int, k: int) -> tuple[Codes, int]:
-    """By doubling: a window is a pair of shorter ones, which may overlap."""
-    numbers, kinds, length = text, symbols, 1
+    A window is a pair of shorter ones. For one length they may overlap, so that it doubles.
+    """
+    levels, joins, length = [(text, symbols)], list[features.Pairs](), 1
     while length < k:
-        step = min(length, k - length)
-        numbers, kinds = features.join(numbers, kinds, numbers[step:], kinds)
+        step = 1 if cumulative else min(length, k - length)
+        heads, kinds = levels[-1] if cumulative else levels.pop()
+        tails, tail_kinds = (text[length:], symbols) if cumulative else (heads[step:], kinds)
+        joins.append(features.Pairs(kinds, tail_kinds, *known[len(joins) : len(joins) + 1]))
+        levels.append((joins[-1].join(heads, tails), joins[-1].kinds))
         length += step
-    return numbers, kinds
+    return levels, joins
+
+
+def covering(values: Floats, length: int) -> Floats:
+    """At each place, the sum of the values of the windows that cover it. Nothing is subtracted."""
+    totals, done = np.zeros(len(values)), 0
+    for bit in range(min(length, len(values)).bit_length()):  # `values` sums 2^bit windows
+        if min(length, len(values)) >> bit & 1:
+            totals[done:] += values[: len(values) - done]
+            done += 2**bit
+        values = values + np.concatenate([np.zeros(2**bit), values])[: len(values)]
+    return totals

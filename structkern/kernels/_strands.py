@@ -1,12 +1,13 @@
 """Strings for kernels of windows, in which a negative code is a break that no window spans."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..items._coder import Coder
-from ..items._collection import Items
+from .._native import features
+from .._typing import Codes
 from ..items._encode import encode_strings
+from ..items._encoding import Encoding, form
 from ..items._ragged import Ragged
 
 BREAK = -1
@@ -14,30 +15,47 @@ IUPAC = "ACGTRYKMBVDHSWNacgtrykmbvdhswn"
 _COMPLEMENTS = dict(zip(IUPAC, "TGCAYRMKVBHDSWNtgcayrmkvbhdswn", strict=True))
 
 
-def encode_strands(collections: Sequence[Items], both: bool) -> tuple[Ragged, Ragged, int]:
-    """The items as rows and as columns, and the number of symbols.
+@dataclass(frozen=True)
+class Strands:
+    strings: Ragged
+    symbols: int
+    complements: Codes | None = None  # per symbol, where the other strand counts too
+    letters: str = ""  # in the order of their codes, if they are DNA
 
-    With ``both``, a column is the string, a break, and its reverse complement.
-    """
-    coder = Coder()
-    strings = encode_strings(collections, coder)
+
+@form
+def encode_strands(encoding: Encoding, known: Strands | None, both: bool) -> Strands:
+    coded = encode_strings(encoding)
     if not both:
-        return strings, strings, len(coder.vocabulary)
+        return Strands(coded.codes, len(coded.coder))
 
-    for code, symbol in enumerate(coder.vocabulary):
+    strings, symbols = coded.codes, coded.coder.tokens()
+    for code, symbol in enumerate(symbols):
         if symbol not in _COMPLEMENTS:
             place = int(np.argmax(strings.values == code))
             position = int(np.searchsorted(strings.offsets, place, side="right")) - 1
-            names = [items.where(at) for items in collections for at in range(len(items))]
             raise ValueError(
-                f"{names[position]}: reverse_complement needs IUPAC DNA, not the symbol {symbol!r}"
+                f"{encoding.where(position)}: reverse_complement needs IUPAC DNA, "
+                f"not the symbol {symbol!r}"
             )
-    complements = np.array(
-        [coder.code(_COMPLEMENTS[str(symbol)]) for symbol in list(coder.vocabulary)], np.int32
-    )
-    pieces, gap = [strings.values[:0]], np.array([BREAK], np.int32)
-    for position in range(len(strings)):
-        forward = strings.item(position)
-        pieces += [forward, gap, complements[forward[::-1]]]
-    columns = Ragged.from_lengths(np.concatenate(pieces), 2 * strings.lengths + 1)
-    return strings, columns, len(coder.vocabulary)
+    own = "".join(map(str, symbols))
+    mirrored = "".join(map(_COMPLEMENTS.__getitem__, own))
+    letters = "".join(dict.fromkeys((known.letters if known else "") + own + mirrored))
+    if not letters.startswith(own):
+        strings = recoded(strings, [letters.index(letter) for letter in own])
+    complements = np.array([letters.index(_COMPLEMENTS[letter]) for letter in letters], np.int32)
+    return Strands(strings, len(letters), complements, letters)
+
+
+def recoded(strings: Ragged, codes: list[int]) -> Ragged:
+    return replace(strings, values=np.array(codes, np.int32).take(strings.values))
+
+
+def as_columns(strings: Ragged, complements: Codes | None) -> Ragged:
+    """Given ``complements``, each string, a break, and its reverse complement."""
+    return strings if complements is None else Ragged(*features.both_strands(strings, complements))
+
+
+def terminated(strings: Ragged) -> Ragged:
+    values = np.insert(strings.values, strings.offsets[1:], BREAK)
+    return Ragged.from_lengths(values, strings.lengths + 1)

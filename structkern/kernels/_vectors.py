@@ -1,7 +1,6 @@
 """The linear, polynomial and RBF kernels, on BLAS or sparse products."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
@@ -16,6 +15,7 @@ from ..gram._batch import Batch
 from ..gram._values import Values, scalar
 from ..gram._workers import Workers
 from ..items._collection import Items
+from ..items._encoding import Encoding
 from ..items._vectors import encode_vectors
 from . import _auto
 from ._base import Kernel
@@ -38,8 +38,8 @@ class LinearKernel(_VectorKernel):
     def __init__(self, *, normalize: bool = False) -> None:
         self.normalize = normalize
 
-    def _encode(self, collections: Sequence[Items], workers: Workers) -> Batch:
-        return _PolynomialBatch.of(encode_vectors(collections), degree=1, offset=0)
+    def _encode(self, encoding: Encoding, workers: Workers) -> Batch:
+        return _PolynomialBatch.of(encode_vectors(encoding), degree=1, offset=0)
 
 
 class PolynomialKernel(_VectorKernel):
@@ -54,10 +54,12 @@ class PolynomialKernel(_VectorKernel):
         self.offset = offset
         self.normalize = normalize
 
-    def _encode(self, collections: Sequence[Items], workers: Workers) -> Batch:
-        degree = _checks.positive_integer("degree", self.degree)
-        offset = _checks.real("offset", self.offset, at_least=0)
-        return _PolynomialBatch.of(encode_vectors(collections), degree, offset)
+    def _check(self) -> None:
+        _checks.positive_integer("degree", self.degree)
+        _checks.real("offset", self.offset, at_least=0)
+
+    def _encode(self, encoding: Encoding, workers: Workers) -> Batch:
+        return _PolynomialBatch.of(encode_vectors(encoding), int(self.degree), float(self.offset))
 
 
 class RBFKernel(_VectorKernel):
@@ -75,14 +77,16 @@ class RBFKernel(_VectorKernel):
         """The kernel exp(−gamma ‖x − z‖²), as scikit-learn and LIBSVM write it."""
         return cls(1 / math.sqrt(2 * _checks.real("gamma", gamma, above=0)))
 
-    def _encode(self, collections: Sequence[Items], workers: Workers) -> Batch:
-        sigma = _checks.real("sigma", _auto.refuse_auto("sigma", self.sigma), above=0)
-        return _RBFBatch(encode_vectors(collections), sigma)
+    def _check(self) -> None:
+        _checks.real("sigma", _auto.refuse_auto("sigma", self.sigma), above=0)
+
+    def _encode(self, encoding: Encoding, workers: Workers) -> Batch:
+        return _RBFBatch(encode_vectors(encoding), float(self.sigma))
 
     def _calibrated(self, items: Items, workers: Workers) -> Self:
         if not _auto.is_auto(self.sigma):
             return clone(self)
-        batch = _RBFBatch(encode_vectors([items]), 1.0)
+        batch = _RBFBatch(encode_vectors(Encoding([items])), 1.0)
         sample = batch[_auto.sample(batch, batch.identity)]
         if len(sample) < 2:
             return clone(self).set_params(sigma=1.0)

@@ -1,22 +1,27 @@
 """The weighted degree kernel."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 
 from .. import _checks, _native
+from .._lazy import lazy
+from .._native.position_trie import Trie
 from .._typing import Floats
 from ..gpu import _programs
 from ..gram._batch import Batch
+from ..gram._fold import MOST_ENTRIES, Fold, LookUpFold, Places
 from ..gram._values import Values
-from ..gram._workers import Workers
-from ..items._collection import Items
+from ..gram._workers import Team, Workers
 from ..items._encode import MOST_SYMBOLS, encode_strings
+from ..items._encoding import Encoding
 from ..items._ragged import Ragged
 from ._base import Kernel
 from ._ragged_batch import LaneBatch
+from ._share import Share
+from ._strands import terminated
 
 
 class WeightedDegreeKernel(Kernel):
@@ -35,14 +40,23 @@ class WeightedDegreeKernel(Kernel):
         self.degree = degree
         self.normalize = normalize
 
-    def _encode(self, collections: Sequence[Items], workers: Workers) -> Batch:
-        degree = _checks.integer_between("degree", self.degree, 1, MOST_SYMBOLS)
-        return _WeightedDegreeBatch(encode_strings(collections), degree)
+    def _check(self) -> None:
+        _checks.integer_between("degree", self.degree, 1, MOST_SYMBOLS)
+
+    def _encode(self, encoding: Encoding, workers: Workers) -> Batch:
+        strings = encode_strings(encoding)
+        return _WeightedDegreeBatch(strings.codes, len(strings.coder), int(self.degree))
+
+    def _losses(self, share: Share) -> Floats:
+        if found := share.tabulated(share.fold and share.fold.table):
+            return share.fold.losses(found[0], share.x) * found[1]
+        return _losses_by_runs(share.x, share.supports.strings, share.weights.floats())
 
 
 @dataclass(frozen=True)
 class _WeightedDegreeBatch(LaneBatch):
     strings: Ragged
+    symbols: int
     degree: int
 
     lanes = 32
@@ -64,3 +78,83 @@ class _WeightedDegreeBatch(LaneBatch):
         values = np.zeros(len(self))
         _native.weighted_degree.diagonal(self.strings, self.degree, values)
         return Values(values)
+
+    def fold(self) -> Fold | None:
+        fold = _TrieFold(self)
+        return fold if len(self.strings.values) and fold.size <= MOST_ENTRIES else None
+
+
+class _TrieFold(LookUpFold):
+    """An entry per position and k-mer, which also holds what the shorter k-mers there score."""
+
+    mix_cost = 3.0
+
+    @lazy
+    def size(self) -> int:
+        strings, symbols, full = self.batch.strings, self.batch.symbols, self._full_levels
+        longest = int(strings.lengths.max())
+        deep = min(self.batch.degree, longest) - full
+        return longest * sum(symbols**k for k in range(full + 1)) + deep * len(strings.values)
+
+    @property
+    def entries(self) -> int:
+        return max(1, len(self._trie.parents))
+
+    @property
+    def place_count(self) -> float:
+        return len(self.batch.strings.values) / len(self.batch)
+
+    def product_cost(self, share: Any) -> Any:
+        return super().product_cost(1.0) * (0.1 + 0.9 * share)  # fewer items have a smaller trie
+
+    def places(self, batch: _WeightedDegreeBatch) -> Places:
+        return Places(*self._trie.deepest(batch.strings))
+
+    def mix(self, table: Floats, team: Team) -> None:
+        spread = partial(self._trie.spread, table, self._worth)
+        team.share(spread, len(self._trie.starts) - 1, self.mix_cost * len(table))
+
+    def losses(self, table: Floats, x: _WeightedDegreeBatch) -> Floats:
+        """Masking a symbol cuts each k-mer that covers it back to the part before it."""
+        trie, losses = self._trie, np.zeros(len(x.strings.values))
+        nodes = trie.deepest(x.strings)[0]
+        starts, whole = np.arange(len(nodes)), table[nodes]
+        while (left := trie.depths[nodes] > 0).any():
+            starts, whole, nodes = starts[left], whole[left], trie.parents[nodes[left]]
+            np.add.at(losses, starts + trie.depths[nodes], whole - table[nodes])
+        return losses
+
+    @lazy
+    def _full_levels(self) -> int:
+        """Those at which the items would take a good share of all k-mers anyway."""
+        lengths = self.batch.strings.lengths
+        longest, symbols = max(1, int(lengths.max())), max(2, self.batch.symbols)
+        most = min(self.batch.degree, longest, 30)
+        return sum(longest * symbols**k <= 2 * lengths.sum() for k in range(1, most + 1))
+
+    @lazy
+    def _trie(self) -> Trie:
+        return Trie(self.batch.strings, self.batch.symbols, self.batch.degree, self._full_levels)
+
+    @lazy
+    def _worth(self) -> Floats:
+        degree, lengths = self.batch.degree, np.arange(self._trie.depths.max(initial=0) + 1)
+        return (degree - lengths + 1) * (2 / (degree * (degree + 1)))
+
+
+def _losses_by_runs(x: _WeightedDegreeBatch, strings: Ragged, weights: Floats) -> Floats:
+    """Masking a symbol cuts a run of matches in two."""
+    s, degree, supports = x.strings.values, x.degree, terminated(strings)
+    places = np.arange(len(supports.values)) - np.repeat(supports.offsets[:-1], supports.lengths)
+    matches = np.flatnonzero(supports.values == np.r_[s, -2].take(places, mode="clip"))
+    firsts = np.flatnonzero(np.diff(matches, prepend=-2) > 1)
+    lengths = np.diff(firsts, append=len(matches))
+    whole = np.repeat(lengths, lengths)
+    before = np.arange(len(matches)) - np.repeat(firsts, lengths)
+
+    # A run of n is worth Σ over k of (d − k + 1)(n − k + 1), a double sum of the k-mers' weights.
+    steps = np.maximum(degree - np.arange(len(s), dtype=float), 0)
+    worth = np.r_[0, steps.cumsum().cumsum()]
+    lost = (worth[whole] - worth[before] - worth[whole - before - 1]) / (degree * (degree + 1) / 2)
+    weights = np.repeat(weights, supports.lengths)[matches]
+    return np.bincount(places[matches], weights * lost, len(s)).astype(float)

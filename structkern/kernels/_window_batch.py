@@ -3,18 +3,21 @@
 import math
 from dataclasses import dataclass
 from math import comb
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _native
-from .._typing import Floats
+from .._typing import Codes, Floats, Indices
 from ..gpu import _programs
+from ..gram._fold import Fold
 from ..gram._tiles import LONGEST_SIDE
 from ..gram._values import Values
 from ..items._ragged import Ragged
 from ._ragged_batch import LaneBatch
+from ._strands import as_columns
+from ._window_fold import WindowFold
 
 _LARGEST_PROFILE = 6_000_000  # vectors per thread
 # Costs in ns.
@@ -27,41 +30,30 @@ _PROFILE_STEP = 0.08
 class WindowBatch(LaneBatch):
     """A sweep costs the product of the lengths. A profile is dear to build, and then linear."""
 
-    as_rows: Ragged
-    as_columns: Ragged
+    strings: Ragged
     symbols: int
+    complements: Codes | None
     length: int
-    weights: list[int]
-    factors: NDArray[np.uint32]  # for these two, see window_profile.pyx
-    stretch: int
-    cell_cost: float
-    profile_cost: float  # per column; infinite where profiles cannot be used
+    weights: tuple[int, ...]
 
     lanes = 32
 
-    @classmethod
-    def of(
-        cls, rows: Ragged, columns: Ragged, symbols: int, length: int, weights: list[int]
-    ) -> Self:
-        factors = np.array([factor % 2**32 for factor in _factors(length, weights)], np.uint32)
-        stretch = (2**32 - 1) // (max(weights) * int(columns.lengths.max(initial=1)))
-        size = symbols**length * len(weights)
-        usable = stretch > 0 and 0 < size <= _LARGEST_PROFILE
-        cell_cost = _SWEEP_CELL * len(_native.window_sweep.passes(weights))
-        costs = cell_cost, _PROFILE_STEP * size * length if usable else math.inf
-        return cls(rows, columns, symbols, length, weights, factors, stretch, *costs)
-
     def sizes(self) -> Floats:
-        rows, columns = self.as_rows.lengths + 8.0, self.as_columns.lengths + 8.0
+        rows, columns = self.strings.lengths + 8.0, self._column_lengths() + 8.0
         # The rows of one tile share the cost of a column's profile.
-        building = 2 * self.profile_cost / min(len(self) + 1, LONGEST_SIDE)
-        methods = self.cell_cost * rows * columns, 3 + _PROFILE_WINDOW * rows + building
+        building = 2 * self._profile_cost(self) / min(len(self) + 1, LONGEST_SIDE)
+        methods = self._cell_cost() * rows * columns, 3 + _PROFILE_WINDOW * rows + building
         return min((np.sqrt(costs) for costs in methods), key=np.sum)
 
     def gpu_program(self) -> _programs.Program | None:
-        return _programs.windows(
-            self.as_rows, self.as_columns, self.symbols, self.length, self.weights
-        )
+        settings = self.symbols, self.length, list(self.weights)
+        return _programs.windows(self.strings, self.as_columns(), *settings)
+
+    def fold(self) -> Fold | None:
+        return WindowFold.of(self)
+
+    def as_columns(self) -> Ragged:
+        return as_columns(self.strings, self.complements)
 
     def wide_block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
         if self._prefers_profiles(columns):
@@ -69,39 +61,65 @@ class WindowBatch(LaneBatch):
                 return columns._by_profiles(self, triangle, stop).transposed()
             return self._by_profiles(columns, triangle, stop)
         values = np.zeros((len(self), len(columns)))
-        sides = self.as_rows, columns.as_columns
+        sides = self.strings, columns.as_columns()
         _native.window_sweep.block(*sides, self.length, self.weights, triangle, values, stop)
         return Values(values)
 
     def diagonal(self, stop: bytearray) -> Values:
-        values, sides = np.zeros(len(self)), (self.as_rows, self.as_columns)
-        sweeping = self._sweep_cost(self.as_rows.lengths, self.as_columns.lengths).sum()
-        if self.profile_cost * (len(self) + 7) < sweeping:
-            _native.window_profile.diagonal(
-                *sides, self.length, self.symbols, self.factors, self.stretch, values, stop
-            )
-        else:
-            _native.window_sweep.diagonal(*sides, self.length, self.weights, values, stop)
+        values = np.zeros(len(self))
+        if self._profile_cost(self) * (len(self) + 7) < self._sweeping_costs().sum():
+            sides = self.strings, self.as_columns()
+            _native.window_profile.diagonal(*sides, *self._profiling(self), values, stop)
+            return Values(values)
+        settings = self.symbols, self.length, self.weights
+        _native.window_sweep.diagonal(self.strings, self.complements, *settings, values, stop)
+        for item in np.flatnonzero(np.isnan(values)).tolist():  # of too many symbols
+            alone = self[item : item + 1]
+            values[item] = alone.wide_block(alone, False, stop).mantissas[0, 0]
         return Values(values)
+
+    def self_costs(self) -> Floats:
+        return 50 + np.minimum(self._sweeping_costs(), self._profile_cost(self))
+
+    def _sweeping_costs(self) -> Floats:
+        return self._cell_cost() * self.strings.lengths * (self._column_lengths() + 64.0)
 
     def _by_profiles(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
-        values = self.blank(columns, triangle)
-        sides = columns.as_rows, self.as_columns, self.length, self.symbols
-        _native.window_profile.block(*sides, self.factors, self.stretch, triangle, values, stop)
+        values, sides = self.blank(columns, triangle), (columns.strings, self.as_columns())
+        _native.window_profile.block(*sides, *self._profiling(columns), triangle, values, stop)
         return Values(values)
 
+    def _profiling(self, other: Self) -> tuple[int, int, NDArray[np.uint32], int]:
+        """The length, the symbols, the factors and the stretch of ``window_profile.pyx``."""
+        factors = [factor % 2**32 for factor in _factors(self.length, self.weights)]
+        symbols = max(self.symbols, other.symbols)
+        return self.length, symbols, np.array(factors, np.uint32), self._stretch(other)
+
+    def _stretch(self, other: Self) -> int:
+        longest = max(int(side._column_lengths().max(initial=1)) for side in (self, other))
+        return (2**32 - 1) // (max(self.weights) * longest)
+
+    def _profile_cost(self, other: Self) -> float:
+        """Per column; infinite where profiles cannot be used."""
+        size = max(self.symbols, other.symbols) ** self.length * len(self.weights)
+        usable = 0 < size <= _LARGEST_PROFILE and self._stretch(other) > 0
+        return _PROFILE_STEP * size * self.length if usable else math.inf
+
     def _prefers_profiles(self, columns: Self) -> bool:
-        height, width = len(self.as_rows.values), len(columns.as_columns.values)
+        height, width = len(self.strings.values), int(columns._column_lengths().sum())
         reading = _PROFILE_WINDOW * height * len(columns)
-        building = self.profile_cost * (min(len(self), len(columns)) + 7)  # lanes may be idle
-        return bool(building + reading < self._sweep_cost(height, width))
+        lanes = min(len(self), len(columns)) + 7  # some may be idle
+        sweeping = self._cell_cost() * height * (width + (self.lanes - 1) * min(width, 128))
+        return self._profile_cost(columns) * lanes + reading < sweeping
 
-    def _sweep_cost(self, height: Any, width: Any) -> Any:
-        idle_lanes = (self.lanes - 1) * np.minimum(width, 128)
-        return self.cell_cost * height * (width + idle_lanes)
+    def _cell_cost(self) -> float:
+        return _SWEEP_CELL * len(_native.window_sweep.passes(self.weights))
+
+    def _column_lengths(self) -> Indices:
+        return self.strings.lengths if self.complements is None else 2 * self.strings.lengths + 1
 
 
-def _factors(length: int, weights: list[int]) -> list[int]:
+def _factors(length: int, weights: tuple[int, ...]) -> list[int]:
     """Solves weights[h] = Σ over d ≥ h of factors[d] · C(length − h, d − h)."""
     factors = list(weights)
     for h in reversed(range(len(weights))):

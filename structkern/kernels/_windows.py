@@ -3,22 +3,25 @@
 import warnings
 from abc import abstractmethod
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
+from functools import lru_cache
 from math import comb
+from typing import Any, ClassVar
 
 import numpy as np
 
 from .. import _checks
+from .._typing import Floats
 from ..gram._batch import Batch
 from ..gram._workers import Workers
-from ..items._coder import Coder
-from ..items._collection import Items
 from ..items._encode import encode_strings
+from ..items._encoding import Encoding, form
 from ..items._ragged import Ragged
 from ._base import Kernel
-from ._spectrum import spectrum_batch
-from ._strands import BREAK, encode_strands
+from ._share import Share
+from ._spectrum import count_kmers
+from ._strands import BREAK, Strands, encode_strands, recoded
 from ._window_batch import WindowBatch
+from ._window_losses import window_losses
 
 ALPHABETS = {"dna": "ACGT", "rna": "ACGU", "protein": "ACDEFGHIKLMNPQRSTVWY"}
 
@@ -26,22 +29,31 @@ _LONGEST_WINDOW = 100  # distances must fit a signed byte
 _LARGEST_WEIGHT = 10**200
 
 
-# The rows, the columns, the number of symbols, a window's length, and the weight of each distance.
-_Windows = tuple[Ragged, Ragged, int, int, list[int]]
-
-
 class _WindowKernel(Kernel):
     _takes = "string"
     _has_gpu_code = True
+    _mask_breaks: ClassVar[bool]  # whether a masked symbol loses its windows whole
 
     @abstractmethod
-    def _windows(self, collections: Sequence[Items]) -> _Windows: ...
+    def _source(self) -> tuple[Any, Any]:
+        """A form that gives `Strands`, and its setting."""
 
-    def _encode(self, collections: Sequence[Items], workers: Workers) -> Batch:
-        rows, columns, symbols, length, weights = self._windows(collections)
-        if weights == [1] and not workers.needs_gpu:
-            return spectrum_batch(rows, columns, symbols, length)
-        return WindowBatch.of(rows, columns, symbols, length, weights)
+    @abstractmethod
+    def _weights(self) -> tuple[int, tuple[int, ...]]:
+        """A window's length, and the weight of each distance."""
+
+    def _encode(self, encoding: Encoding, workers: Workers) -> Batch:
+        (length, weights), source = self._weights(), self._source()
+        if weights == (1,) and not workers.needs_gpu:
+            return count_kmers(encoding, length, False, source).batch
+        strands = source[0](encoding, source[1])
+        return WindowBatch(strands.strings, strands.symbols, strands.complements, length, weights)
+
+    def _losses(self, share: Share) -> Floats:
+        length, weights = self._weights()
+        if weights == (1,):
+            return count_kmers(share.encoding, length, False, self._source()).losses(share)
+        return window_losses(share, self._mask_breaks)
 
 
 class MismatchKernel(_WindowKernel):
@@ -53,6 +65,8 @@ class MismatchKernel(_WindowKernel):
     >>> MismatchKernel(3, 1).pair("GATTACA", "GATCACA")
     54.0
     """
+
+    _mask_breaks = True
 
     def __init__(
         self,
@@ -67,34 +81,19 @@ class MismatchKernel(_WindowKernel):
         self.alphabet = alphabet
         self.normalize = normalize
 
-    def _windows(self, collections: Sequence[Items]) -> _Windows:
+    def _check(self) -> None:
         k = _checks.integer_between("k", self.k, 1, _LONGEST_WINDOW)
         mismatches = _checks.integer_between("mismatches", self.mismatches, 0, k)
-        coder = Coder()
-        for symbol in self._symbols():
-            coder.code(symbol)
-        size = len(coder.vocabulary)
-        weights = [
-            _shared_neighbours(k, mismatches, size, h) for h in range(min(k, 2 * mismatches) + 1)
-        ]
-        if weights[0] > _LARGEST_WEIGHT:
+        if self._weights()[1][0] > _LARGEST_WEIGHT:
             raise ValueError(f"with mismatches={mismatches}, a window has over 1e200 neighbours")
 
-        strings = encode_strings(collections, coder)
-        if len(coder.vocabulary) > size:
-            known = replace(strings, values=np.where(strings.values < size, strings.values, BREAK))
-            first = 0
-            for items in collections:
-                part = slice(first, first := first + len(items))
-                if 2 * _window_count(known[part], k) < _window_count(strings[part], k):
-                    stray = list(coder.vocabulary)[strings[part].values.max()]
-                    warnings.warn(
-                        f"most windows of {items.name} are skipped: they hold a symbol, such as "
-                        f"{stray!r}, that is not in the alphabet",
-                        stacklevel=6,
-                    )
-            strings = known
-        return strings, strings, size, k, weights
+    def _source(self) -> tuple[Any, Any]:
+        return _within_alphabet, (tuple(dict.fromkeys(self._symbols())), int(self.k))
+
+    def _weights(self) -> tuple[int, tuple[int, ...]]:
+        k, mismatches, size = int(self.k), int(self.mismatches), len(set(self._symbols()))
+        distances = range(min(k, 2 * mismatches) + 1)
+        return k, tuple(_shared_neighbours(k, mismatches, size, h) for h in distances)
 
     def _symbols(self) -> Sequence[Hashable]:
         alphabet = (
@@ -119,6 +118,8 @@ class GappedKmerKernel(_WindowKernel):
     13.0
     """
 
+    _mask_breaks = False
+
     def __init__(
         self,
         length: int = 10,
@@ -132,14 +133,41 @@ class GappedKmerKernel(_WindowKernel):
         self.reverse_complement = reverse_complement
         self.normalize = normalize
 
-    def _windows(self, collections: Sequence[Items]) -> _Windows:
+    def _check(self) -> None:
         length = _checks.integer_between("length", self.length, 1, _LONGEST_WINDOW)
-        k = _checks.integer_between("k", self.k, 1, length)
-        both = _checks.flag("reverse_complement", self.reverse_complement)
-        weights = [comb(length - h, k) for h in range(length - k + 1)]
-        return *encode_strands(collections, both), length, weights
+        _checks.integer_between("k", self.k, 1, length)
+        _checks.flag("reverse_complement", self.reverse_complement)
+
+    def _source(self) -> tuple[Any, Any]:
+        return encode_strands, bool(self.reverse_complement)
+
+    def _weights(self) -> tuple[int, tuple[int, ...]]:
+        length, k = int(self.length), int(self.k)
+        return length, tuple(comb(length - h, k) for h in range(length - k + 1))
 
 
+@form
+def _within_alphabet(
+    encoding: Encoding, known: Strands | None, settings: tuple[tuple[Hashable, ...], int]
+) -> Strands:
+    """Every other symbol is a break."""
+    (alphabet, k), coded = settings, encode_strings(encoding)
+    symbols, digits = coded.coder.tokens(), {symbol: at for at, symbol in enumerate(alphabet)}
+    codes = [digits.get(symbol, BREAK) for symbol in symbols]
+    strings, first = recoded(coded.codes, codes), 0
+    for items in encoding.collections if BREAK in codes else ():
+        part = slice(first, first := first + len(items))
+        if 2 * _window_count(strings[part], k) < _window_count(coded.codes[part], k):
+            stray = symbols[coded.codes[part].values[strings[part].values < 0].max()]
+            warnings.warn(
+                f"most windows of {items.name} are skipped: they hold a symbol, such as "
+                f"{stray!r}, that is not in the alphabet",
+                stacklevel=7,
+            )
+    return Strands(strings, len(alphabet))
+
+
+@lru_cache(1000)
 def _shared_neighbours(k: int, mismatches: int, symbols: int, distance: int) -> int:
     """How many k-mers are within ``mismatches`` of each of two that are ``distance`` apart."""
     # A neighbour leaves both at `changed` of their equal positions. Of the others, it leaves

@@ -1,6 +1,7 @@
 """The support vector classifier."""
 
 import reprlib
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import Any
@@ -11,10 +12,11 @@ from sklearn.base import ClassifierMixin
 
 from .. import _checks
 from .._typing import Floats, Indices
+from ..gram._weights import Weights
 from ..items._collection import Items
 from ._dual import Problem, Solution
 from ._labels import class_labels
-from ._machine import KernelLike
+from ._sources import KernelLike
 from ._svm import SupportVectorMachine
 
 
@@ -96,20 +98,15 @@ class KernelSVC(ClassifierMixin, SupportVectorMachine):
         scores = both[:, 1] if len(self.classes_) == 2 else both[:, 1:]
         return self.classes_[both[:, 0].astype(np.intp)], scores
 
-    def _toward(self, values: Floats, target: Any) -> tuple[Any, Any, Floats, float]:
+    def _toward(self, decisions: Floats, target: Any) -> tuple[Any, Any, Floats]:
         classes = self.classes_.tolist()
-        prediction = classes[self._winners(self._expand(values) + self.intercept_)[0]]
+        prediction = classes[self._winners(decisions)[0]]
         if target is not None and target not in classes:
             raise ValueError(f"target must be one of {reprlib.repr(classes)}, not {target!r}")
         code = classes.index(prediction if target is None else target)
         pairs = np.array(list(combinations(self._codes(), 2)))
         signs = (pairs == code) @ ([-1, 1] if len(classes) == 2 else [1, -1]) / (len(classes) - 1)
-        owners = np.repeat(self._codes(), self.n_support_)
-        coefficients = np.zeros(len(owners))
-        for (first, second), sign in zip(pairs[signs != 0], signs[signs != 0], strict=True):
-            coefficients += sign * (owners == first) * self.dual_coef_[second - 1]
-            coefficients += sign * (owners == second) * self.dual_coef_[first]
-        return prediction, classes[code], coefficients, float(signs @ self.intercept_)
+        return prediction, classes[code], signs
 
     def _class_scores(self, decisions: Floats) -> Floats:
         if len(self.classes_) == 2:
@@ -194,16 +191,17 @@ class KernelSVC(ClassifierMixin, SupportVectorMachine):
         self.n_support_ = np.bincount(codes[used], minlength=len(self.classes_))
         self.dual_coef_ = coefficients[:, self.support_]
 
-    def _expand(self, values: Any) -> Floats:
-        ends = np.cumsum(self.n_support_)
-        parts = np.array(
-            [
-                self.dual_coef_[:, start:end] @ values[:, start:end].T
-                for start, end in zip(ends - self.n_support_, ends, strict=True)
-            ]
-        )
-        first, second = np.triu_indices(len(self.classes_), 1)
-        return (parts[first, second - 1] + parts[second, first]).T
+    def _problem_sizes(self, targets: NDArray[Any]) -> tuple[Indices, float]:
+        counts = np.array(list(Counter(targets.tolist()).values()))
+        return np.add.outer(counts, counts)[np.triu_indices(len(counts), 1)], 1.0
+
+    def _weights(self) -> Weights:
+        count = len(self.classes_)
+        pairs = np.zeros((count, count), np.intp)
+        pairs[np.triu_indices(count, 1)] = np.arange(len(self.intercept_))
+        columns = (pairs + pairs.T)[~np.eye(count, dtype=bool)].reshape(count, -1)
+        bounds = np.r_[0, np.cumsum(self.n_support_)]
+        return Weights(self.dual_coef_.copy(), bounds, columns, len(self.intercept_))
 
     def _codes(self) -> range:
         return range(len(self.classes_))

@@ -7,12 +7,12 @@ works on short rows. Convergence is judged on all of them, always.
 import math
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import _native
+from .._lazy import lazy
 from .._typing import Floats, Indices
 
 _CACHE_BYTES = 2**27
@@ -28,6 +28,7 @@ class Ending(Enum):
     CONVERGED = auto()
     OUT_OF_STEPS = auto()
     OUT_OF_PRECISION = auto()  # the coefficients grew until rounding drowned the residuals
+    GAVE_UP = auto()  # another solver should go on from here
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,7 @@ class Survey(NamedTuple):
 @dataclass(frozen=True)
 class Solution:
     coefficients: Floats
+    residuals: Floats
     survey: Survey
     steps: int
     ending: Ending
@@ -96,15 +98,22 @@ class Solver:
         self.steps = 0
         self._take_survey()
 
-    @cached_property
+    @lazy
     def rows(self) -> "_native.solver.Rows":
         problem = self.problem
         return self.native.Rows(problem.gram, problem.index, problem.cache_bytes, problem.corners)
 
-    def solve(self, tolerance: float, most_steps: int | None) -> Solution:
+    def solve(
+        self, tolerance: float, most_steps: int | None, start: Solution | None = None
+    ) -> Solution:
+        if start is not None:
+            self.steps = start.steps
+            if np.isfinite([start.survey.objective, self.problem.upper.max()]).all():
+                self.coefficients, self.residuals = start.coefficients, start.residuals
+                self._take_survey()
         ending = self.run(tolerance, most_steps or self._usual_cap())
         survey = self.survey._replace(bias=self.survey.bias + self.centre)
-        return Solution(self.coefficients, survey, self.steps, ending)
+        return Solution(self.coefficients, self.residuals, survey, self.steps, ending)
 
     def _usual_cap(self) -> int:
         return max(10_000_000, 100 * len(self.coefficients))

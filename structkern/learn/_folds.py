@@ -12,9 +12,28 @@ from sklearn.exceptions import FitFailedWarning
 
 from .._errors import NotSeparableError
 from .._typing import Floats, Indices
+from ..gram._on_demand import FoldedGram
 from ..items._collection import Items
 from ._dual import Problem
+from ._routes import Workload
 from ._svm import SupportVectorMachine
+
+# By products, this much more tolerance gives the same scores in well under half the steps.
+_LOOSENESS = 50
+
+
+def workload_of(
+    template: SupportVectorMachine,
+    targets: NDArray[Any],
+    weights: Floats,
+    subsets: Sequence[Indices],
+    Cs: Sequence[float],
+) -> Workload:
+    """That of `fit_on_subsets`, and of one more fit on all the items."""
+    models = [clone(template).set_params(C=C, tol=_LOOSENESS * template.tol) for C in Cs]
+    used = [subset for subset in subsets if weights[subset].any()]
+    parts = [model._workload(targets[part], weights[part]) for model in models for part in used]
+    return sum(parts, clone(template).set_params(C=min(Cs))._workload(targets, weights))
 
 
 def fit_on_subsets(
@@ -29,6 +48,8 @@ def fit_on_subsets(
 
     A hard margin that does not fit is left out, with a warning.
     """
+    if isinstance(gram, FoldedGram):
+        template = clone(template).set_params(tol=_LOOSENESS * template.tol)
     waiting: list[tuple[int, int, SupportVectorMachine, list[Problem]]] = []
     for number, subset in enumerate(subsets):
         copies = np.bincount(np.arange(len(targets))[subset], minlength=len(targets))

@@ -5,23 +5,20 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.linalg import eigh
-from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_random_state
 
 from .. import _checks
-from .._checks import is_named
 from .._errors import KernelOverflowError
-from .._typing import Floats
+from .._typing import Floats, Indices
 from ..gram._memory import require_room
 from ..gram._workers import interruptibly
-from ._machine import KernelLike, KernelMachine
-from ._training_gram import require_symmetric
+from ._sources import KernelLike
+from ._transformer import KernelTransformer
 
 _MOST_CALIBRATED = 100_000  # items; "auto" looks at a sample anyway
-_VALUES_PER_CHUNK = 2**23
 
 
-class NystroemFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelMachine):
+class NystroemFeatures(KernelTransformer):
     """Features whose dot products approximate the kernel, for linear models on many items.
 
     `fit` draws ``n_components`` of the items as landmarks. The dot products are exact wherever one
@@ -63,38 +60,31 @@ class NystroemFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Kernel
             )
         chosen = np.sort(check_random_state(self.random_state).permutation(len(items))[:count])
         require_room(4 * len(chosen), len(chosen), np.float64)
-        step = len(items) // _MOST_CALIBRATED + 1
-        if is_named(self.kernel, "precomputed"):
-            require_symmetric(items.data, self._workers())
-            step = 1
-        self._fit_kernel(items.take(np.arange(0, len(items), step)) if step > 1 else items)
-        landmarks = self._keep(items, chosen)
-        gram = self._gram_against(items.take(chosen), landmarks, chosen)
+        workers = self._workers()
+        self._fit_kernel(self._source.sample(items, _MOST_CALIBRATED, workers))
+        landmarks = self._source.keep(items, chosen)
+        prepared = self._source.prepare(landmarks, chosen, None, workers)
+        gram = prepared.gram(items.take(chosen), workers)
         self.normalization_ = interruptibly(lambda: _inverse_root(gram))
         self.component_indices_, self.components_ = chosen, landmarks
         return self
 
     def transform(self, X: Any) -> Floats:
         """A row per item, and a column per landmark."""
-        items = self._new_items(X)
-        width = self._n_features_out
-        require_room(len(items), width, np.float64, "transform the items in batches")
-        features, start = np.empty((len(items), width)), 0
-        for chunk in items.chunks(_VALUES_PER_CHUNK // width + 1):
-            values = self._gram_against(chunk, self.components_, self.component_indices_)
-            rows = features[start : (start := start + len(chunk))]
+
+        def write(values: Floats, rows: Floats) -> None:
             with np.errstate(over="ignore", invalid="ignore"):
                 np.matmul(values, self.normalization_, out=rows)
             if not np.isfinite(rows).all():
                 raise KernelOverflowError("a feature is beyond float64; use normalize=True")
-        return features
+
+        return self._transformed(X, write)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "components_")
 
-    @property
-    def _n_features_out(self) -> int:
-        return len(self.component_indices_)
+    def _kept(self) -> tuple[Any, Indices]:
+        return self.components_, self.component_indices_
 
 
 def _inverse_root(gram: Floats) -> Floats:

@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 from sklearn.base import RegressorMixin
 
 from .. import _checks
-from .._typing import Floats
+from .._typing import Floats, Indices
+from ..gram._weights import Weights
 from ..items._collection import Items
 from ._dual import Problem, Solution
 from ._labels import real_targets
-from ._machine import KernelLike
+from ._sources import KernelLike
 from ._svm import SupportVectorMachine
 
 
@@ -54,11 +55,10 @@ class KernelSVR(RegressorMixin, SupportVectorMachine):
         predicted = self.predict(X)
         return predicted, predicted
 
-    def _toward(self, values: Floats, target: Any) -> tuple[Any, Any, Floats, float]:
+    def _toward(self, decisions: Floats, target: Any) -> tuple[Any, Any, Floats]:
         if target is not None:
             raise ValueError("a regression has no classes, so target must be None")
-        bias = float(self.intercept_[0])
-        return float(self._expand(values)[0, 0] + bias), None, self.dual_coef_[0], bias
+        return float(decisions[0, 0]), None, np.ones(1)
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
@@ -81,5 +81,9 @@ class KernelSVR(RegressorMixin, SupportVectorMachine):
         self.n_support_ = np.array([len(used)])
         self.dual_coef_ = solutions[0].coefficients[None, used]
 
-    def _expand(self, values: Any) -> Floats:
-        return values @ self.dual_coef_.T
+    def _problem_sizes(self, targets: NDArray[Any]) -> tuple[Indices, float]:
+        with np.errstate(over="ignore"):
+            return np.array([len(targets)]), float(targets.std()) or 1.0
+
+    def _weights(self) -> Weights:
+        return Weights.of(self.dual_coef_.T.copy())

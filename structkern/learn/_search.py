@@ -20,10 +20,12 @@ from .._checks import is_named
 from .._errors import GramWarning
 from .._typing import Floats, Indices
 from ..items._collection import Items
-from ..kernels._candidates import candidates
+from ..items._encoding import passing_forms
+from ._candidates import candidates
 from ._classifier import KernelSVC
-from ._folds import fit_on_subsets
-from ._machine import KernelLike, forget_fit
+from ._folds import fit_on_subsets, workload_of
+from ._machine import forget_fit
+from ._sources import KernelLike, source_of
 from ._svm import SupportVectorMachine, sample_weights
 from ._training_gram import why_unlearnable
 
@@ -73,7 +75,7 @@ class KernelSearchCV(MetaEstimatorMixin, BaseEstimator):
         """Score every kernel with every C, and train the best on all the items."""
         forget_fit(self)
         models, Cs = self._models_and_Cs()
-        given = X if is_named(models[0].kernel, "precomputed") else Items.of(X)
+        given = X if models[0]._source.is_pairwise else Items.of(X)
         targets = models[0]._targets(y, models[0]._training_items(given))
         weights = sample_weights(sample_weight, len(targets))
         models[0]._weigh(targets, weights)  # refuses a single class before any work
@@ -82,8 +84,9 @@ class KernelSearchCV(MetaEstimatorMixin, BaseEstimator):
             raise ValueError(
                 "a fold is left with 1 class to train on: the others have too few items"
             )
+        workload = workload_of(models[0], targets, weights, [train for train, _ in splits], Cs)
         if len(models) == 1 and is_named(models[0].kernel, "auto"):
-            kernels = candidates(models[0]._training_items(given), models[0]._workers())
+            kernels = candidates(models[0], models[0]._training_items(given), workload)
             models = models[0]._for_each(kernels)
 
         params: list[dict[str, Any]] = []
@@ -91,7 +94,8 @@ class KernelSearchCV(MetaEstimatorMixin, BaseEstimator):
         best = warning = None
         for model in models:
             items = model._training_items(given)
-            gram = model._training_gram(items)
+            with passing_forms(items):
+                gram = model._training_gram(items, workload)
             trial = self._cross_validate(gram, targets, sample_weight, splits, Cs)
             params += [{"kernel": model.kernel_, "C": C} for C in Cs]
             scores = np.vstack([scores, trial])
@@ -140,9 +144,7 @@ class KernelSearchCV(MetaEstimatorMixin, BaseEstimator):
         return hasattr(self, "best_estimator_")
 
     def __sklearn_tags__(self) -> Any:
-        kernel = (
-            "precomputed" if any(is_named(k, "precomputed") for k in self._kernels()) else "auto"
-        )
+        kernel = next((k for k in self._kernels() if source_of(k).is_pairwise), "auto")
         return get_tags(clone(self._template()).set_params(kernel=kernel))
 
     def _best(self) -> Any:
@@ -168,7 +170,7 @@ class KernelSearchCV(MetaEstimatorMixin, BaseEstimator):
         kernels, Cs = self._kernels(), np.ravel(np.array(self.Cs, object)).tolist()
         if not kernels or not Cs:
             raise ValueError("kernels and Cs must each hold at least one value")
-        if len(kernels) > 1 and any(is_named(kernel, "precomputed") for kernel in kernels):
+        if len(kernels) > 1 and any(source_of(kernel).is_pairwise for kernel in kernels):
             raise ValueError('"precomputed" cannot be one of several kernels')
         for C in Cs:
             _checks.real("each of Cs", C, above=0, allow_infinity=True)

@@ -13,18 +13,18 @@ from sklearn.utils.validation import check_is_fitted
 
 from .. import _checks
 from .._errors import GramWarning, KernelOverflowError, NotSeparableError
-from .._typing import Floats
+from .._typing import Floats, Indices
 from ..gram._memory import available_bytes
-from ..gram._on_demand import OnDemandGram
-from ..gram._workers import one_blas_thread
+from ..gram._weights import Weights
 from ..items._collection import Items
 from ..kernels._vectors import LinearKernel
-from ._dual import Ending, Problem, Solution, Solver
+from ._dual import Ending, Problem, Solution
 from ._machine import KernelMachine
+from ._routes import Workload
+from ._solving import solve_all
 from ._training_gram import why_unlearnable
-from ._working_set import WorkingSetSolver
 
-_VALUES_PER_CHUNK = 2**24
+_VALUES_PER_CHUNK = 2**21
 _SHARE_OF_MEMORY = 0.75  # of what is free
 
 
@@ -47,7 +47,7 @@ class SupportVectorMachine(KernelMachine):
         items = self._training_items(X)
         targets = self._targets(y, items)
         weights = self._weigh(targets, sample_weights(sample_weight, len(items)))
-        gram = self._training_gram(items)
+        gram = self._training_gram(items, self._workload(targets, weights))
         if reason := why_unlearnable(gram):
             warnings.warn(reason, GramWarning, stacklevel=2)
         return self._train(items, gram, targets, weights)
@@ -58,7 +58,7 @@ class SupportVectorMachine(KernelMachine):
         check_is_fitted(self)
         if self.kernel_ != LinearKernel():
             raise AttributeError("coef_ exists only under LinearKernel(), not normalised")
-        return self._expand(self.support_vectors_.T).T
+        return self._weights().applied(self.support_vectors_.T).T
 
     @abstractmethod
     def _targets(self, y: Any, items: Items) -> NDArray[Any]:
@@ -78,12 +78,23 @@ class SupportVectorMachine(KernelMachine):
         """Set ``support_``, ``n_support_`` and ``dual_coef_``."""
 
     @abstractmethod
-    def _expand(self, values: Any) -> Floats:
-        """Per row and binary problem, Σ coefficient · value over the columns, one per support."""
+    def _problem_sizes(self, targets: NDArray[Any]) -> tuple[Indices, float]:
+        """The number of items in each binary problem, and the spread of their targets."""
 
     @abstractmethod
-    def _toward(self, values: Floats, target: Any) -> tuple[Any, Any, Floats, float]:
-        """For one item's values: the prediction, the target, and its coefficients and bias."""
+    def _weights(self) -> Weights: ...
+
+    @abstractmethod
+    def _toward(self, decisions: Floats, target: Any) -> tuple[Any, Any, Floats]:
+        """For one item's decisions: the prediction, the target, and each one's share in it."""
+
+    def _kept(self) -> tuple[Any, Indices]:
+        return self.support_vectors_, self.support_
+
+    def _workload(self, targets: NDArray[Any], weights: Floats) -> Workload:
+        sizes, spread = self._problem_sizes(targets[weights > 0])
+        settings = self.C * weights[weights > 0].mean() / spread, self.tol / spread
+        return Workload(sizes, *(np.full(len(sizes), setting) for setting in settings))
 
     def _train(self, items: Items, gram: Floats, targets: NDArray[Any], weights: Floats) -> Self:
         problems = self._pose(gram, targets, weights)
@@ -92,14 +103,9 @@ class SupportVectorMachine(KernelMachine):
 
     def _reduce_decisions(self, X: Any, reduce: Callable[[Floats], NDArray[Any]]) -> NDArray[Any]:
         """``reduce`` of the items' decisions, which have a column per binary problem."""
-        check_is_fitted(self)
-        results = []
-        per_item = len(self.support_) + 6 * len(self.intercept_)
-        for chunk in self._new_items(X).chunks(max(1, _VALUES_PER_CHUNK // per_item)):
-            gram = self._gram_against(chunk, self.support_vectors_, self.support_)
-            # BLAS rounds differently with each number of threads.
-            with np.errstate(over="ignore", invalid="ignore"), one_blas_thread():
-                decisions = self._expand(gram) + self.intercept_
+        items, prepared, results = self._new_items(X), self._prepared(), []
+        for chunk, workers in self._chunks(items, _VALUES_PER_CHUNK // len(self.intercept_) + 1):
+            decisions = prepared.sums(chunk, workers) + self.intercept_
             if not np.isfinite(decisions).all():
                 raise KernelOverflowError("a decision value is beyond float64; use normalize=True")
             results.append(reduce(decisions))
@@ -129,14 +135,7 @@ class SupportVectorMachine(KernelMachine):
                 min(self.cache_size * 1e6 / 2 / self._workers().threads, problems[0].cache_bytes)
             )
             problems = [replace(problem, cache_bytes=share) for problem in problems]
-        if isinstance(problems[0].gram, OnDemandGram):  # each takes the cache and every thread
-            return [WorkingSetSolver(each).solve(self.tol, self.max_iter) for each in problems]
-        return self._workers().map(
-            lambda problem, stop: Solver(problem, stop).solve(self.tol, self.max_iter),
-            problems,
-            [problem.cost for problem in problems],
-            "Solving",
-        )
+        return solve_all(problems, self.tol, self.max_iter, self._workers())
 
     def _adopt(
         self,
@@ -152,7 +151,7 @@ class SupportVectorMachine(KernelMachine):
         self.kkt_violation_ = np.array([solution.survey.violation for solution in solutions])
         self.intercept_ = np.array([solution.survey.bias for solution in solutions])
         self._collect(targets, problems, solutions)
-        self.support_vectors_ = self._keep(items, self.support_)
+        self.support_vectors_ = self._source.keep(items, self.support_)
 
     def _report(self, solutions: Sequence[Solution]) -> None:
         endings = {solution.ending for solution in solutions}

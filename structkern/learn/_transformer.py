@@ -1,16 +1,36 @@
 """Gram matrices as a step of a pipeline."""
 
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
-from .._typing import Floats
+from .._typing import Floats, Indices
+from ..gram._memory import require_room
 from ..items._collection import Items
-from ._machine import KernelLike, KernelMachine
+from ._machine import KernelMachine
+from ._sources import KernelLike
+
+_VALUES_PER_CHUNK = 2**23
 
 
-class GramTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelMachine):
+class KernelTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelMachine):
+    def _transformed(self, X: Any, write: Callable[[Floats, Floats], object]) -> Floats:
+        """``write(values, rows of the result)`` for each batch of items."""
+        items, prepared, width = self._new_items(X), self._prepared(), self._n_features_out
+        require_room(len(items), width, np.float64, "transform the items in batches")
+        features, start = np.empty((len(items), width)), 0
+        for chunk, workers in self._chunks(items, _VALUES_PER_CHUNK // width + 1):
+            write(prepared.gram(chunk, workers), features[start : (start := start + len(chunk))])
+        return features
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self._kept()[1])
+
+
+class GramTransformer(KernelTransformer):
     """Turns items into their kernel values against the training items.
 
     Put it before any estimator with ``kernel="precomputed"``. The parameters are those of
@@ -36,7 +56,8 @@ class GramTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelM
         self._fit_kernel(items)
         # A matrix with no columns, so that a wrong item or parameter is found now.
         none = np.arange(0)
-        self._gram_against(items, self._keep(items, none), none)
+        source, workers = self._source, self._workers()
+        source.prepare(source.keep(items, none), none, None, workers).gram(items, workers)
         self._remember(items)
         return self
 
@@ -49,15 +70,14 @@ class GramTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelM
 
     def transform(self, X: Any) -> Floats:
         """A row per item of ``X``, and a column per training item."""
-        return self._gram_against(self._new_items(X), self.items_, np.arange(self.n_items_))
+        return self._transformed(X, lambda values, out: np.copyto(out, values))
+
+    def _kept(self) -> tuple[Any, Indices]:
+        return self.items_, np.arange(self.n_items_)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "items_")
 
-    @property
-    def _n_features_out(self) -> int:
-        return self.n_items_
-
     def _remember(self, items: Items) -> None:
         self.n_items_ = len(items)
-        self.items_ = self._keep(items, np.arange(len(items)))
+        self.items_ = self._source.keep(items, np.arange(len(items)))

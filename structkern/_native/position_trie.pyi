@@ -1,0 +1,10 @@
+from .._typing import Codes, Floats, Indices
+from ..items._ragged import Ragged
+
+class Trie:
+    starts: Indices
+    parents: Codes
+    depths: Codes
+    def __init__(self, strings: Ragged, symbols: int, degree: int, full: int) -> None: ...
+    def deepest(self, strings: Ragged) -> tuple[Codes, Indices]: ...
+    def spread(self, table: Floats, worth: Floats, first: int, end: int) -> None: ...

@@ -1,0 +1,39 @@
+"""The plain kernels of a weighted sum, and the fields that they read."""
+
+from functools import reduce
+from typing import Any, NamedTuple
+
+from ..items._encoding import Encoding
+from ..kernels._base import Kernel
+
+
+class Leaf(NamedTuple):
+    number: int  # among the terms of the kernel's batch
+    kernel: Kernel
+    path: tuple[Any, ...]  # the keys that lead from a record to its items
+
+    def of(self, encoding: Encoding) -> Encoding:
+        return reduce(Encoding.field, self.path, encoding)
+
+
+def leaves_on(kernel: Kernel, key: Any) -> list[Leaf]:
+    """Those that read the field ``key``. Masking a part of it changes no other."""
+    leaves = [Leaf(number, *leaf) for number, leaf in enumerate(kernel._leaves())]
+    every = [leaf.path for leaf in leaves]
+    paths = [path for at, path in enumerate(every) if path not in every[:at]]
+    names = ", ".join(repr(path[0] if len(path) == 1 else path) for path in paths)
+    if key is None and len(paths) > 1:
+        raise ValueError(f"the kernel reads several fields; choose key= from {names}")
+    leaves = [leaf for leaf in leaves if key is None or leaf.path in ((key,), key)]
+    if not leaves:
+        fields = "no field of a record" if paths == [()] else f"the fields {names}"
+        raise ValueError(f"key={key!r} names nothing: the kernel reads {fields}")
+    for leaf in leaves:
+        if type(leaf.kernel)._losses is Kernel._losses:
+            raise ValueError(
+                f"cannot explain a {type(leaf.kernel).__name__}, only string, tree and set kernels "
+                "and their weighted sums"
+            )
+    if len(families := sorted({str(leaf.kernel._family()) for leaf in leaves})) > 1:
+        raise ValueError(f"cannot explain an item that is read as a {' and a '.join(families)}")
+    return leaves

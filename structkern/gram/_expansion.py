@@ -1,0 +1,147 @@
+"""Σ over items of weight · k(x, item), for new x: the one way from a model to its decisions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._lazy import lazy
+from .._typing import Floats, Indices
+from ._assemble import Job, NamePair, assemble
+from ._batch import Batch, Term
+from ._fold import MOST_ENTRIES, Fold
+from ._normalize import NormalizedBatch
+from ._tiles import SHORTEST_TILE, cut
+from ._weights import Weights
+from ._workers import Workers, one_blas_thread
+
+VALUES_AT_ONCE = 2**24
+_USES = 10_000  # new items, within which a table must repay its making
+
+
+class Columns:
+    """A batch against which many others are compared, with what is worth keeping for that."""
+
+    def __init__(self, batch: Batch) -> None:
+        self.batch, self.size = batch, float(batch.sizes().sum())
+
+    @lazy
+    def terms(self) -> list[Term]:
+        return self.batch.terms()
+
+    @lazy
+    def folds(self) -> list[Fold | None]:
+        return [term.fold() for term in self.terms]
+
+    @lazy
+    def _indexed(self) -> Batch:
+        return self.batch.indexed()
+
+    def gram(self, rows: Batch, workers: Workers, name_pair: NamePair) -> Floats:
+        out = np.empty((len(rows), len(self.batch)))
+        if 0 < out.size <= VALUES_AT_ONCE / 16 and rows.sizes().sum() * self.size < SHORTEST_TILE:
+            job = Job(rows, self._indexed)
+            with job.naming_faults(name_pair):
+                job.fill(out, None, bytearray(1))
+        else:
+            assemble(rows, self.batch, out, workers, name_pair)
+        return out
+
+    def times(self, rows: Batch, weights: Weights, workers: Workers, name_pair: NamePair) -> Floats:
+        """The plain expansion: blocks times the weights."""
+        sums, step = np.empty((len(rows), weights.width)), VALUES_AT_ONCE // (len(self.batch) + 1)
+        for start in range(0, len(rows), step + 1):
+            run = slice(start, start + step + 1)
+            part = rows if len(rows) <= step else rows[run]
+            gram = self.gram(part, workers, _renamed(name_pair, np.arange(len(rows))[run], None))
+            # BLAS rounds differently with each number of threads.
+            with np.errstate(over="ignore", invalid="ignore"), one_blas_thread():
+                sums[run] = weights.applied(gram)
+        return sums
+
+
+@dataclass(frozen=True)
+class Tables:
+    """One term's weights, folded, with a table per column."""
+
+    fold: Fold
+    tables: Floats
+    strays: Columns | None
+    stray_weights: Weights
+
+
+class Expansion:
+    """Each term of a sum is folded if that pays. It never changes, so threads may share it."""
+
+    def __init__(self, columns: Columns, weights: Weights, workers: Workers) -> None:
+        self.columns, self.weights = columns, weights
+        self.folded = [
+            self._folded(term, fold, workers) if fold and self._pays(term, fold) else None
+            for term, fold in zip(columns.terms, columns.folds, strict=True)
+        ]
+
+    def __call__(self, rows: Batch, workers: Workers, name_pair: NamePair) -> Floats:
+        """A row per item, and a column per column of the weights."""
+        if not any(self.folded):
+            return self.columns.times(rows, self.weights, workers, name_pair)
+        sums = np.zeros((len(rows), self.weights.width))
+        with np.errstate(over="ignore", invalid="ignore"):
+            for term, folded, plain in zip(rows.terms(), self.folded, self._plain, strict=True):
+                if folded:
+                    sums += self._read(term, folded, workers, name_pair)
+                elif plain:
+                    sums += plain.times(_whole(term), self.weights, workers, name_pair)
+        if len(left := np.flatnonzero(~np.isfinite(sums).all(axis=1))):
+            names = _renamed(name_pair, left, None)
+            sums[left] = self.columns.times(rows[left], self.weights, workers, names)
+        return sums
+
+    @lazy
+    def _plain(self) -> Sequence[Columns | None]:
+        pairs = zip(self.columns.terms, self.folded, strict=True)
+        return [None if folded else Columns(_whole(term)) for term, folded in pairs]
+
+    def _pays(self, term: Term, fold: Fold) -> bool:
+        count, width = len(term.batch), self.weights.width
+        if width * max(fold.size, count) > MOST_ENTRIES:
+            return False
+        row_cost = term.batch.sizes().sum() ** 2 / count
+        return bool(width * (fold.read_cost + fold.table_cost / _USES) < row_cost)
+
+    def _folded(self, term: Term, fold: Fold, workers: Workers) -> Tables:
+        weights, strays = self.weights.dense(), fold.strays
+        scaled = np.ascontiguousarray(weights.T * term.plain_scales())
+        costs = [fold.table_cost] * len(scaled)
+        tables = workers.map(lambda column, stop: fold.table(column), list(scaled), costs, "Tables")
+        return Tables(
+            fold,
+            tables[0][None] if len(tables) == 1 else np.stack(tables),
+            Columns(_whole(term)[strays]) if len(strays) else None,
+            Weights.of(weights[strays]),
+        )
+
+    def _read(self, term: Term, folded: Tables, workers: Workers, name_pair: NamePair) -> Floats:
+        fold, rows = folded.fold, term.batch
+        sums = np.empty((len(rows), len(folded.tables)))
+
+        def read(run: slice, stop: bytearray) -> None:
+            sums[run] = fold.read(folded.tables, rows if len(runs) == 1 else rows[run], stop)
+
+        sizes = rows.sizes() * (len(folded.tables) * fold.read_cost * len(fold.batch))
+        runs = cut(sizes / self.columns.size, SHORTEST_TILE / 10, longest=len(rows))
+        workers.map(read, [run for run, _ in runs], [cost for _, cost in runs], "Looking up")
+        sums *= term.plain_scales()[:, None]
+        if folded.strays:
+            names = _renamed(name_pair, None, fold.strays)
+            sums += folded.strays.times(_whole(term), folded.stray_weights, workers, names)
+        return sums
+
+
+def _whole(term: Term) -> Batch:
+    return term.batch if term.scales is None else NormalizedBatch(term.batch, term.scales)
+
+
+def _renamed(name_pair: NamePair, rows: Indices | None, columns: Indices | None) -> NamePair:
+    return lambda row, column: name_pair(
+        row if rows is None else rows[row], column if columns is None else columns[column]
+    )

@@ -1,0 +1,218 @@
+"""Solves a dual from products K·b alone, each of which takes time linear in the items.
+
+The method is that of proximal points: solve the dual with a pull ‖b − centre‖² / 2σ added, move the
+centre to that solution, and repeat. With the pull, the problem has a smooth primal in
+w = Σ aᵢ φ(xᵢ). Its coefficients and its gradient are
+
+    z = the feasible point nearest to centre + σ (targets − Ka)          gradient = a − z
+
+L-BFGS descends that, in the inner product of feature space, at one product K·z a step. It soon
+learns the few large eigenvalues that hold plain gradient steps back, and keeps what it has learnt
+when the centre moves. Each z is feasible and K·z is known, so it is judged as any other solution.
+"""
+
+import math
+from collections import deque
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .. import _native
+from .._typing import Floats, Indices
+from ..gram._operator import Operator
+from ..gram._workers import Team
+from ._dual import Ending, Problem, Solver
+
+_MEMORY = 24  # steps
+_PULL = 3.0  # σ, for a normalised kernel and C = 1
+_EAGERNESS = 2.0  # the centre moves once the gradient is below this many times its own step
+_SLOPE_LEFT = 0.02  # after a line search, of that before it
+_MOST_HARDNESS = 1e4
+_STEP_COST = 1e5  # ns of a step besides its product, and then so many per item:
+_ITEM_COST = 50.0
+_SHRINK_BELOW = 0.6  # of the cost of a step
+_SLACK = 1.0  # of the violation: how firmly an item must sit at its bound to be left out
+
+
+def hardness(problem: Problem) -> float:
+    """C, in units in which the targets and the self-values are about 1."""
+    bound = np.maximum(problem.upper, -problem.lower).mean() * problem.diagonal.mean()
+    return min(float(bound) / (float(problem.targets.std()) or 1.0), _MOST_HARDNESS)
+
+
+def step_cost(product_cost: Any, count: Any) -> Any:
+    return product_cost + _STEP_COST + _ITEM_COST * count
+
+
+class ProductSolver(Solver):
+    """It ends with ``GAVE_UP`` once it has spent ``budget`` ns, or makes no headway."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        operator: Operator,
+        budget: float,
+        threads: int,
+        report: Callable[[float], None],
+        stop: bytearray,
+    ) -> None:
+        super().__init__(problem, stop)
+        everyone = np.array_equal(problem.index, np.arange(len(problem.gram)))
+        self.operator = operator if everyone else operator[problem.index]
+        self.budget, self.threads = budget, threads
+        self.sigma = _PULL * math.sqrt(hardness(problem)) / (float(problem.diagonal.mean()) or 1.0)
+        self.first_violation, self.report = self.survey.violation, report
+
+    def _run(self, tolerance: float, most_steps: int) -> Ending:
+        self.tolerance, self.most_steps = tolerance, most_steps
+        with Team(self.threads) as self.team:
+            ending = self._descend(self, self.operator)
+        self.report(1.0)
+        return ending
+
+    def _descend(self, part: Solver, operator: Operator) -> Ending:
+        """Solve for ``part``, which is this problem or some of its items."""
+        count = len(part.coefficients)
+        cost, descent = step_cost(operator.cost(), count), None
+        while part.survey.violation > self.tolerance:
+            if self.steps >= self.most_steps or self.stop[0]:
+                return Ending.OUT_OF_STEPS
+            if self.budget < 0:
+                return Ending.GAVE_UP
+            awake = self._awake(part)
+            smaller = step_cost(operator.cost(len(awake) / count), len(awake))
+            if smaller < _SHRINK_BELOW * cost and part.coefficients.any():
+                descent = None
+                self._descend_among(part, operator, awake)
+            else:
+                descent = descent or _Descent(part, self.sigma)
+                if not descent.step(operator, self.team):
+                    self.budget = -1
+            self.steps, self.budget = self.steps + 1, self.budget - cost
+            part._take_survey()
+            self._note_progress(part.survey.violation)
+        return Ending.CONVERGED if math.isfinite(part.survey.objective) else Ending.GAVE_UP
+
+    def _descend_among(self, whole: Solver, operator: Operator, awake: Indices) -> None:
+        operator_among, given = operator[awake], whole.problem
+        before, residuals = whole.coefficients[awake], whole.residuals[awake]
+        problem = replace(
+            given,
+            index=awake,
+            diagonal=given.diagonal[awake],
+            targets=residuals + operator_among.times(before, self.team),
+            lower=given.lower[awake],
+            upper=given.upper[awake],
+        )
+        part = Solver(problem, self.stop)
+        part.resume(before, residuals, whole.most_noise, whole=False)
+        self._descend(part, operator_among)
+        whole.coefficients[awake] = part.coefficients
+        whole.residuals = whole.targets - operator.times(whole.coefficients, self.team)
+
+    def _awake(self, part: Solver) -> Indices:
+        gains, costs = part._gains_and_costs()
+        slack = _SLACK * part.survey.violation
+        bias = min(max(part.survey.bias, part.survey.lowest_cost), part.survey.highest_gain)
+        return np.flatnonzero((gains > bias - slack) | (costs < bias + slack))
+
+    def _note_progress(self, violation: float) -> None:
+        if self.tolerance < violation < self.first_violation:
+            way = math.log(self.first_violation / self.tolerance)
+            self.report(math.log(self.first_violation / violation) / way)
+
+
+class _Descent:
+    """A vector of feature space is two rows: a, and Ka. Rows are padded to whole SIMD vectors."""
+
+    def __init__(self, solver: Solver, sigma: float) -> None:
+        self.solver, self.sigma, self.native = solver, sigma, _native.descent
+        problem, self.count = solver.problem, len(solver.coefficients)
+        self.targets, self.lower, self.upper, self.z = (
+            np.pad(row, (0, -self.count % 8))
+            for row in (solver.targets, problem.lower, problem.upper, solver.coefficients)
+        )
+        self.total = float(self.z.sum())
+        self.history = np.empty((_MEMORY, 2, 2, len(self.z)))
+        self.curvatures, self.scale = np.empty(_MEMORY), 0.01
+        self.shift, self.restarts = sigma * solver.survey.bias, 0
+        self._restart()
+
+    def step(self, operator: Operator, team: Team) -> bool:
+        """Put the next z and its residuals in the solver. False if there is no way on."""
+        solver, count = self.solver, self.count
+        solver.coefficients = self.z[:count].copy()
+        decisions = operator.times(solver.coefficients, team)
+        solver.residuals = solver.targets - decisions
+        gradient = self.point.copy()
+        gradient[:, :count] -= solver.coefficients, decisions
+        self._learn(gradient)
+
+        squared_norm, moved = gradient[0] @ gradient[1], self.z - self.centre
+        is_time = squared_norm < _EAGERNESS**2 * (moved @ moved) / self.sigma
+        direction = -gradient
+        slots = np.array(self.slots, np.intp)
+        self.native.direction(direction, self.history, slots, self.curvatures, self.scale)
+        slope, curvature = gradient[0] @ direction[1], direction[0] @ direction[1]
+        if slope < 0 < curvature:
+            direction *= self._search_line(direction[1], slope, curvature)
+            self.point += direction
+            self.last, self.restarts = (direction, gradient), 0
+        elif squared_norm != 0:  # rounding has taken over, or K is indefinite
+            self.restarts += 1
+            self._restart()
+            return self.restarts < 20 and math.isfinite(squared_norm)
+        if is_time or squared_norm == 0:
+            self._move_centre()
+        return True
+
+    def _restart(self) -> None:
+        self.point = np.zeros((2, len(self.z)))
+        solver = self.solver
+        self.point[:, : self.count] = solver.coefficients, solver.targets - solver.residuals
+        self.slots: deque[int] = deque()
+        self._move_centre()
+
+    def _move_centre(self) -> None:
+        self.centre = self.z.copy()
+        self.last: tuple[Floats, Floats] | None = None
+        self._project(self._wishes(), self.targets, 0.0)
+
+    def _learn(self, gradient: Floats) -> None:
+        if self.last is None:
+            return
+        step, change = self.last[0], gradient - self.last[1]
+        curvature, squared_norm = step[0] @ change[1], change[0] @ change[1]
+        if curvature > 0 and squared_norm > 0:
+            slot = self.slots.pop() if len(self.slots) == _MEMORY else len(self.slots)
+            self.history[slot, 0], self.history[slot, 1] = step, change
+            self.curvatures[slot], self.scale = curvature, curvature / squared_norm
+            self.slots.appendleft(slot)
+
+    def _search_line(self, slopes: Floats, first_slope: float, curvature: float) -> float:
+        """The primal is piecewise quadratic along a line, so Newton's method is soon exact."""
+        wishes, before = self._wishes(), self.z @ slopes
+        length, low, high = 1.0, 0.0, math.inf
+        for attempt in range(30):
+            along, drift, spread = self._project(wishes, slopes, self.sigma * length)
+            slope = first_slope + length * curvature + before - along
+            if abs(slope) < -_SLOPE_LEFT * first_slope or attempt == 29:
+                break
+            low, high = (length, high) if slope < 0 else (low, length)
+            tried = length - slope / (curvature + self.sigma * spread)
+            tried = tried if low < tried < high else (low + min(high, 4 * low or 1)) / 2
+            self.shift -= self.sigma * (tried - length) * drift
+            length = tried
+        return length
+
+    def _wishes(self) -> Floats:
+        return self.centre + self.sigma * (self.targets - self.point[1])
+
+    def _project(self, wishes: Floats, slopes: Floats, move: float) -> list[float]:
+        dead, box = self.sigma * self.solver.problem.epsilon, (self.lower, self.upper, self.total)
+        self.shift, *sums = self.native.project(
+            wishes, slopes, move, self.shift, dead, *box, self.z
+        )
+        return sums

@@ -1,0 +1,69 @@
+"""Training from the Gram matrix or from products: what each would cost, in ns of one core."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .._typing import Floats, Indices
+from ..gram._batch import Batch
+from ..gram._operator import product_cost
+from ._products import step_cost
+
+_NOT_WORTH_WEIGHING = 2e8
+_HARDEST = 1e3  # a larger C seldom binds
+
+
+@dataclass(frozen=True)
+class Workload:
+    """The binary problems that are to be solved on some items."""
+
+    sizes: Indices
+    Cs: Floats  # in units of the targets' spread, as are the tolerances
+    tolerances: Floats
+
+    def __add__(self, other: "Workload") -> "Workload":
+        return Workload(*map(np.append, vars(self).values(), vars(other).values()))
+
+
+@dataclass(frozen=True)
+class Routes:
+    batch: Batch
+    workload: Workload
+    self_value: float = 1.0  # a typical one
+    fits_in_memory: bool = True
+
+    @cached_property
+    def by_matrix(self) -> float:
+        sizes, hardness = self.workload.sizes.astype(float), self._hardness
+        solving = (sizes**2 * (1.5 + 1.5 * hardness**0.6)).sum()
+        gram = self.batch.sizes().sum() ** 2 / 2
+        if not self.fits_in_memory:  # each problem computes its own values, some more than once
+            gram *= 2 * (sizes**2).sum() / len(self.batch) ** 2
+        return float(gram + solving)
+
+    @cached_property
+    def by_products(self) -> float:
+        if self.by_matrix < _NOT_WORTH_WEIGHING:
+            return math.inf
+        sizes = self.workload.sizes
+        steps = expected_steps(sizes, self._hardness, self.workload.tolerances)
+        return float(
+            (steps * step_cost(product_cost(self.batch, sizes / len(self.batch)), sizes)).sum()
+        )
+
+    @property
+    def cost(self) -> float:
+        return min(self.by_matrix, self.by_products)
+
+    @property
+    def _hardness(self) -> Floats:
+        return np.minimum(self.workload.Cs * self.self_value, _HARDEST)
+
+
+def expected_steps(size: Any, hardness: Any, tolerance: Any) -> Any:
+    """Fitted to DNA with noisy labels."""
+    digits = np.maximum(np.log(2 / tolerance), 1) / math.log(2000)
+    return 10 + 90 * digits * np.sqrt(np.minimum(hardness, _HARDEST) * size / 12_000)

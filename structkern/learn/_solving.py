@@ -1,0 +1,77 @@
+"""Gives each dual problem to the solver that suits its matrix."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..gram._on_demand import FoldedGram, OnDemandGram
+from ..gram._workers import Workers
+from ._dual import Ending, Problem, Solution, Solver
+from ._products import ProductSolver, hardness, step_cost
+from ._routes import expected_steps
+from ._working_set import WorkingSetSolver
+
+_LEAST_PATIENCE = 3.0  # times the expected cost
+
+
+def solve_all(
+    problems: Sequence[Problem], tolerance: float, most_steps: int | None, workers: Workers
+) -> list[Solution]:
+    """The problems share one matrix."""
+    gram = problems[0].gram
+    if not isinstance(gram, FoldedGram):
+        return _from_values(problems, [None] * len(problems), tolerance, most_steps, workers)
+    solutions = _by_products(problems, gram, tolerance, most_steps, workers)
+    left = [at for at, solution in enumerate(solutions) if solution.ending is Ending.GAVE_UP]
+    if left:
+        again = [replace(problems[at], gram=gram.plain) for at in left]
+        finished = _from_values(
+            again, [solutions[at] for at in left], tolerance, most_steps, workers
+        )
+        for at, solution in zip(left, finished, strict=True):
+            solutions[at] = solution
+    return solutions
+
+
+def _from_values(
+    problems: Sequence[Problem],
+    starts: Sequence[Solution | None],
+    tolerance: float,
+    most_steps: int | None,
+    workers: Workers,
+) -> list[Solution]:
+    jobs = list(zip(problems, starts, strict=True))
+    if isinstance(problems[0].gram, OnDemandGram):  # each takes the cache and every thread
+        return [WorkingSetSolver(each).solve(tolerance, most_steps, start) for each, start in jobs]
+    return workers.map(
+        lambda job, stop: Solver(job[0], stop).solve(tolerance, most_steps, job[1]),
+        jobs,
+        [problem.cost for problem in problems],
+        "Solving",
+    )
+
+
+def _by_products(
+    problems: Sequence[Problem],
+    gram: FoldedGram,
+    tolerance: float,
+    most_steps: int | None,
+    workers: Workers,
+) -> list[Solution]:
+    """Each gives up once it has cost as much as the matrix would have."""
+    operator, threads = gram.operator, -(-workers.threads // len(problems))
+    costs, progress = [], [0.0] * len(problems)
+    for problem in problems:
+        count, spread = len(problem.index), float(problem.targets.std()) or 1.0
+        steps = expected_steps(count, hardness(problem), tolerance / spread)
+        costs.append(1e6 + steps * step_cost(operator.cost(count / len(gram)), count))
+
+    def solve(at: int, stop: bytearray) -> Solution:
+        def report(share: float) -> None:
+            progress[at] = max(progress[at], share * costs[at])
+
+        budget = costs[at] * max(gram.advantage, _LEAST_PATIENCE)
+        solver = ProductSolver(problems[at], operator, budget, threads, report, stop)
+        return solver.solve(tolerance, most_steps)
+
+    jobs = range(len(problems))
+    return workers.map(solve, jobs, costs, "Solving", lambda: sum(progress) / sum(costs))
