@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from structkern import _native
 
-from . import explaining, kernels, learning, peers, reading
+from . import explaining, kernels, learning, models, peers, reading
 from .harness import DATA
 
 GROUPS = {
@@ -28,6 +28,9 @@ GROUPS = {
         learning.search,
         learning.regression,
         learning.many_classes,
+        models.prediction,
+        models.one_item,
+        models.training,
         kernels.threads,
         reading.fasta,
         reading.treebank,

@@ -8,6 +8,8 @@ from unittest import mock
 
 import numpy as np
 
+from structkern import read
+
 DATA = Path(os.environ.get("STRUCTKERN_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
 
@@ -51,14 +53,23 @@ def table(*names):
     return list(labels), list(items)
 
 
-def generated_dna(count, seed=0):
-    """Strings of 100 nt. Every other one has a motif in its middle, 30% of it left to chance."""
+def generated_dna(count, seed=0, noise=0.0):
+    """Strings of 100 nt. Every other one has a motif in its middle, 30% of it left to chance.
+
+    ``noise`` is the share of labels that are flipped.
+    """
     rng, labels = np.random.default_rng(seed), np.arange(count) % 2
     letters = rng.choice(np.frombuffer(b"ACGT", np.uint8), (count, 100))
     planted = (rng.random((count, 10)) < 0.7) & (labels[:, None] == 1)
     letters[:, 45:55] = np.where(planted, np.frombuffer(b"TGACTCAGCA", np.uint8), letters[:, 45:55])
-    return [row.tobytes().decode() for row in letters], labels
+    return [row.tobytes().decode() for row in letters], labels ^ (rng.random(count) < noise)
 
 
 def genome(name):
     return "".join((DATA / "genomes" / f"{name}.fasta").read_text().splitlines()[1:]).upper()
+
+
+def gue(name):
+    """The labels and the sequences of a GUE file, such as ``tf0.train``."""
+    data = read(DATA / "gue" / f"{name}.csv.gz")
+    return np.array(data.labels, int), data.items

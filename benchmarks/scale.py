@@ -22,7 +22,13 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
-from structkern import AllSubsequenceKernel, KernelSVC, NystroemFeatures, WeightedDegreeKernel
+from structkern import (
+    AllSubsequenceKernel,
+    GappedKmerKernel,
+    KernelSVC,
+    NystroemFeatures,
+    WeightedDegreeKernel,
+)
 
 from .harness import generated_dna, race, table
 
@@ -45,6 +51,16 @@ def training():
     _, seconds = timed(partial(model.fit, *generated_dna(50_000)))
     found = f"{peak_gb():.2f} GB, {seconds:.0f} s, {len(model.support_):,} support vectors"
     yield "50,000 strings, weighted degree, `cache_size=2000`", found, "Under 3 GB", peak_gb() < 3
+
+
+def products(count):
+    kernel = GappedKmerKernel(10, 6, reverse_complement=True, normalize=True)
+    model = KernelSVC(kernel, progress=False)
+    _, seconds = timed(partial(model.fit, *generated_dna(count, noise=0.1)))
+    found = f"{peak_gb():.2f} GB, {seconds:.0f} s, {len(model.support_):,} support vectors"
+    target, holds = ("Under 2 GB", peak_gb() < 2) if count < 10**6 else ("Exact", True)
+    work = f"{count:,} strings, a tenth mislabelled, gapped k-mer (10,6)"
+    yield work, found, target, holds and model.kkt_violation_[0] <= 1e-3
 
 
 def small_cache():
@@ -145,6 +161,7 @@ def sms():
 
 
 ROWS = {row.__name__: row for row in (training, small_cache, dask, killed, million, sms)}
+ROWS |= {"products": partial(products, 300_000), "exact_million": partial(products, 10**6)}
 ROWS |= {"npy": partial(to_disk, ".npy"), "zarr": partial(to_disk, ".zarr")}
 
 

@@ -9,10 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import rankdata
+from sklearn.base import clone
 from sklearn.metrics import r2_score, roc_auc_score
 
 from .._errors import GramWarning, NotSeparableError
 from .._typing import Floats, Indices
+from ..gram._on_demand import FoldedGram
 from ..io._read import Dataset
 from ..kernels._base import Kernel
 from ..learn._folds import fit_on_subsets, workload_of
@@ -139,12 +141,13 @@ def cross_validated(task: Task) -> Evaluation:
     # [kernel, C, i, j] is the score on fold j of the model that saw neither i nor j.
     scores = np.full((len(kernels), len(task.Cs), FOLDS, FOLDS), np.nan)
     outer: dict[tuple[int, ...], Fold] = {}
-    calibrated, doubts = [], []
+    calibrated, doubts, rough = [], [], []
     workload = workload_of(task.template, targets, weights, subsets, task.Cs)
     for number, machine in enumerate(task.template._for_each(kernels)):
         gram = machine._training_gram(machine._training_items(task.items), workload)
         calibrated.append(machine.kernel_)
         doubts.append(why_unlearnable(gram))
+        rough.append(isinstance(gram, FoldedGram))
         for row, at, model in fit_on_subsets(machine, gram, targets, weights, subsets, task.Cs):
             for i, j in {(left_out[at][0], left_out[at][-1]), (left_out[at][-1], left_out[at][0])}:
                 fold = Fold.of(task, tests[j], model, gram[tests[j]], machine.kernel_)
@@ -161,9 +164,14 @@ def cross_validated(task: Task) -> Evaluation:
         usable = np.where(np.isnan(plain), -np.inf, np.nan_to_num(table, nan=np.finfo(float).min))
         return divmod(int(usable.argmax()), len(task.Cs))
 
-    folds = [
-        outer[(*best(np.delete(scores[:, :, i], i, axis=2).mean(axis=2)), i)] for i in range(FOLDS)
-    ]
+    folds = []
+    for i in range(FOLDS):
+        number, row = best(np.delete(scores[:, :, i], i, axis=2).mean(axis=2))
+        folds.append(outer[number, row, i])
+        if rough[number]:  # good enough to choose by, but not the model that fit would give
+            model = clone(task.template).set_params(kernel=calibrated[number], C=task.Cs[row])
+            model.fit(task.items, targets, np.bincount(subsets[i], minlength=len(targets)))
+            folds[i] = Fold.of(task, tests[i], model, task.items.take(tests[i]), model.kernel_)
     number, row = best(plain)
     if doubt := doubts[number]:
         warnings.warn(doubt, GramWarning, stacklevel=2)

@@ -126,7 +126,7 @@ def explain(model: Any, item: Any, target: Any = None, *, key: Any = None) -> Ex
     if (memory := prepared.memories.get(target)) is None:
         if len(prepared.memories) == _TARGETS_REMEMBERED:
             prepared.memories.clear()
-        fresh = prepared.weights.combined(shares), [{} for _ in reference.columns.terms]
+        fresh: Any = prepared.weights.combined(shares), [{} for _ in reference.columns.terms]
         memory = prepared.memories.setdefault(target, fresh)
     coefficients, tables = memory
     kind, parts = _parts(leaves[0].kernel, leaves[0].of(encoding))

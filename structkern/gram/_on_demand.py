@@ -11,7 +11,6 @@ from .._lazy import lazy
 from .._typing import Floats, Indices
 from ._assemble import Job, NamePair, assemble, overflow, self_values
 from ._batch import Batch
-from ._expansion import Columns, Expansion
 from ._operator import Operator
 from ._tiles import LONGEST_SIDE, Tile, plan_tiles
 from ._weights import Weights
@@ -133,7 +132,8 @@ class FoldedGram(BatchGram):
 
     @lazy
     def operator(self) -> Operator:
-        return Operator.of(self.batch, self.workers, self._names(self._rows, self._rows))
+        everyone = np.arange(self.shape[1])
+        return Operator.of(self.batch, self.workers, self._names(everyone, everyone))
 
     @lazy
     def plain(self) -> Any:
@@ -146,13 +146,12 @@ class FoldedGram(BatchGram):
 
     def times(self, rows: Indices, columns: Indices, vector: Floats) -> Floats:
         with Team(self.workers.threads) as team:
-            spread = np.bincount(columns, vector, len(self)).astype(float, copy=False)
+            spread = np.bincount(columns, vector, self.shape[1]).astype(float, copy=False)
             return self.operator.times(spread, team)[rows]
 
     def expanded(self, columns: Indices, weights: Weights) -> Floats:
         """These rows, at these columns, times the weights."""
-        expansion = Expansion(Columns(self.batch[columns]), weights, self.workers)
-        return expansion(self.batch[self._rows], self.workers, self._names(self._rows, columns))
+        return np.column_stack([self.times(self._rows, columns, own) for own in weights.dense().T])
 
 
 class FunctionGram(OnDemandGram):

@@ -56,7 +56,7 @@ class Sets(Coded):
 
 @form
 def encode_strings(encoding: Encoding, known: Coded | None) -> Coded:
-    coder = Coder(known and known.coder)
+    coder = Coder(known.coder if known else None)
     for items in encoding.collections:
         _refuse_single_column(items)
         if items.is_table or not coder.add_texts(items.data, MOST_SYMBOLS):
@@ -66,7 +66,7 @@ def encode_strings(encoding: Encoding, known: Coded | None) -> Coded:
 
 @form
 def encode_trees(encoding: Encoding, known: Forest | None) -> Forest:
-    coder = Coder(known and known.coder)
+    coder = Coder(known.coder if known else None)
     all_arities = array("i")
 
     def add(item: object) -> None:
@@ -86,7 +86,7 @@ def encode_sets(encoding: Encoding, known: Sets | None) -> Sets:
     widths = {items.data.shape[1] for items in encoding.collections if items.holds_numbers}
     if len(widths := widths.union(known.widths if known else ())) > 1:
         raise ValueError(f"the indicator matrices differ in width: {sorted(widths)} columns")
-    coder = Coder(known and known.coder)
+    coder = Coder(known.coder if known else None)
     for items in encoding.collections:
         if items.holds_numbers:
             for chunk in items.chunks(len(items)):

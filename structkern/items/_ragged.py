@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._typing import Codes, Indices, Selection
-
-_COPIED_ONE_BY_ONE = 64  # from this mean length on, a loop beats an index per value
+from . import _runs
 
 
 @dataclass(frozen=True)
@@ -39,8 +38,11 @@ class Ragged:
             offsets = self.offsets[start : stop + 1]
             return Ragged(self.values[offsets[0] : offsets[-1]], offsets - offsets[0])
         lengths = self.offsets[selection + 1] - self.offsets[selection]
-        if lengths.sum() > _COPIED_ONE_BY_ONE * len(lengths):
-            return Ragged.from_lengths(np.concatenate(list(map(self.item, selection))), lengths)
-        shifts = self.offsets[selection] - (np.cumsum(lengths) - lengths)
-        places = np.repeat(shifts, lengths) + np.arange(lengths.sum())
-        return Ragged.from_lengths(self.values[places], lengths)
+        taken = Ragged.from_lengths(self.values, lengths)
+        values = np.empty((taken.offsets[-1], *self.values.shape[1:]), self.values.dtype)
+        unit = values[:1].nbytes
+        starts, bounds = unit * self.offsets[selection], unit * taken.offsets
+        _runs.gather(
+            self.values.ravel().view(np.uint8), starts, bounds, values.ravel().view(np.uint8)
+        )
+        return Ragged(values, taken.offsets)

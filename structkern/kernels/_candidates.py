@@ -1,6 +1,5 @@
 """The short list of kernels that a search tries when the user names none."""
 
-
 import numpy as np
 from sklearn.base import clone
 

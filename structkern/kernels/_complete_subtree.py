@@ -39,7 +39,8 @@ class CompleteSubtreeKernel(Kernel):
         subtrees = trees.values[:, SUBTREE]  # negative for a leaf
         inner, sizes = subtrees[subtrees >= 0], trees.values[subtrees >= 0, INNER_SIZE]
         kinds, largest = int(inner.max(initial=0)) + 1, int(sizes.max(initial=0))
-        factors, (mantissas, exponents) = powers(decay, largest + 1)[sizes], np.zeros((2, kinds))
+        factors = powers(decay, largest + 1)[sizes.astype(np.intp)]
+        mantissas, exponents = np.zeros((2, kinds))
         if largest * abs(math.log2(decay)) < _PLAIN_BITS:
             mantissas[inner], weights = factors.floats(), Values(mantissas)
         else:

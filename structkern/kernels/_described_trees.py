@@ -1,11 +1,11 @@
 """Trees as tables with a row per node, in pre-order: ``Described`` in ``subtree_nodes.pxd``."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._native import subtree_nodes
-from .._typing import Codes, Floats
+from .._typing import Codes
 from ..gram._fold import Fold
 from ..items._encode import encode_trees
 from ..items._encoding import Encoding, form
@@ -29,7 +29,7 @@ def describe_trees(encoding: Encoding, known: NamedTrees | None) -> NamedTrees:
     return NamedTrees(Ragged(nodes, labels.offsets), namer, work)
 
 
-def meeting(keys: Codes, weights: Floats | None = None) -> float:
+def meeting(keys: Codes, weights: Any = None) -> float:
     """The chance that two nodes have the same key, each pair counted by its weights."""
     return float(((np.bincount(keys, weights) / max(1, len(keys))) ** 2).sum())
 

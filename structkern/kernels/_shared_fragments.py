@@ -1,6 +1,6 @@
 """The losses of kernels that count tree fragments: see ``tree_losses.pyx``."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -71,7 +71,8 @@ def _by_distinct_subtrees(
     found = share.tabulated(lambda weights: np.bincount(distinct.of_node, weights.repeat(lengths)))
     if found is None:
         return None
-    given = x, firsts, ends, distinct.child_starts, distinct.children, found[0], decay, depth_decay
+    table: Any = found[0]
+    given = x, firsts, ends, distinct.child_starts, distinct.children, table, decay, depth_decay
     [losses] = share.workers.map(
         lambda _, stop: tree_losses.shared_fragments(*given, stop), [0], [10 * pairs], "Explaining"
     )

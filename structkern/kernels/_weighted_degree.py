@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from .. import _checks, _native
 from .._lazy import lazy
 from .._native.position_trie import Trie
-from .._typing import Floats
+from .._typing import Floats, Indices
 from ..gpu import _programs
 from ..gram._batch import Batch
 from ..gram._fold import MOST_ENTRIES, Fold, LookUpFold, Places
@@ -104,8 +104,11 @@ class _TrieFold(LookUpFold):
     def place_count(self) -> float:
         return len(self.batch.strings.values) / len(self.batch)
 
-    def product_cost(self, share: Any) -> Any:
-        return super().product_cost(1.0) * (0.1 + 0.9 * share)  # fewer items have a smaller trie
+    def __getitem__(self, items: Indices) -> Self:
+        """With the same trie, which takes as long to build as dozens of products."""
+        part, nodes = super().__getitem__(items), Ragged(*self.own[:2])[items]
+        vars(part).update(size=self.size, _trie=self._trie, own=Places(nodes.values, nodes.offsets))
+        return part
 
     def places(self, batch: _WeightedDegreeBatch) -> Places:
         return Places(*self._trie.deepest(batch.strings))

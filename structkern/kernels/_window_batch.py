@@ -68,8 +68,8 @@ class WindowBatch(LaneBatch):
     def diagonal(self, stop: bytearray) -> Values:
         values = np.zeros(len(self))
         if self._profile_cost(self) * (len(self) + 7) < self._sweeping_costs().sum():
-            sides = self.strings, self.as_columns()
-            _native.window_profile.diagonal(*sides, *self._profiling(self), values, stop)
+            method = self._profiling(self)
+            _native.window_profile.diagonal(self.strings, self.as_columns(), *method, values, stop)
             return Values(values)
         settings = self.symbols, self.length, self.weights
         _native.window_sweep.diagonal(self.strings, self.complements, *settings, values, stop)
@@ -85,8 +85,9 @@ class WindowBatch(LaneBatch):
         return self._cell_cost() * self.strings.lengths * (self._column_lengths() + 64.0)
 
     def _by_profiles(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
-        values, sides = self.blank(columns, triangle), (columns.strings, self.as_columns())
-        _native.window_profile.block(*sides, *self._profiling(columns), triangle, values, stop)
+        values, method = self.blank(columns, triangle), self._profiling(columns)
+        sides = columns.strings, self.as_columns()
+        _native.window_profile.block(*sides, *method, triangle, values, stop)
         return Values(values)
 
     def _profiling(self, other: Self) -> tuple[int, int, NDArray[np.uint32], int]:

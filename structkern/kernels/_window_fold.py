@@ -143,7 +143,7 @@ def _matrices(base: int, length: int, weights: tuple[float, ...]) -> Floats:
     axes, mean = min(_short_axes(base), length), np.full((base, base), 1 / base)
     matrices = np.zeros((length - axes + 1, base**axes, base**axes))
     for orders in product([0, 1], repeat=axes):
-        parts = [np.eye(base) - mean if order else mean for order in orders]
+        parts: list[Any] = [np.eye(base) - mean if order else mean for order in orders]
         own = np.array(factors[sum(orders) :][: len(matrices)], float)
         matrices += own[:, None, None] * reduce(np.kron, parts, np.ones((1, 1)))
     return matrices

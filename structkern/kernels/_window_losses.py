@@ -25,8 +25,8 @@ def window_losses(share: Share, whole: bool) -> Floats:
     (table, masked), scale = found
     text, numbers = x.strings.values, places.numbers
     starts = _window_starts(text, x.length)
-    if whole:
-        losses = covering(np.bincount(starts, table[numbers], len(text)), x.length)
+    if masked is None:
+        losses = covering(np.bincount(starts, table[numbers], len(text)).astype(float), x.length)
     else:
         losses = np.zeros(len(text))
         for offset in range(x.length):

@@ -44,6 +44,7 @@ class Problem:
     epsilon: float = 0.0
     corners: tuple[Floats, Floats] | None = None
     cache_bytes: int = _CACHE_BYTES  # for gathered rows
+    rough: bool = False  # whether any w will do whose primal objective is nearly the least
 
     @property
     def cost(self) -> float:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -12,14 +13,10 @@ from sklearn.exceptions import FitFailedWarning
 
 from .._errors import NotSeparableError
 from .._typing import Floats, Indices
-from ..gram._on_demand import FoldedGram
 from ..items._collection import Items
 from ._dual import Problem
 from ._routes import Workload
 from ._svm import SupportVectorMachine
-
-# By products, this much more tolerance gives the same scores in well under half the steps.
-_LOOSENESS = 50
 
 
 def workload_of(
@@ -30,9 +27,13 @@ def workload_of(
     Cs: Sequence[float],
 ) -> Workload:
     """That of `fit_on_subsets`, and of one more fit on all the items."""
-    models = [clone(template).set_params(C=C, tol=_LOOSENESS * template.tol) for C in Cs]
+    models = [clone(template).set_params(C=C) for C in Cs]
     used = [subset for subset in subsets if weights[subset].any()]
-    parts = [model._workload(targets[part], weights[part]) for model in models for part in used]
+    parts = [
+        model._workload(targets[part], weights[part], rough=True)
+        for model in models
+        for part in used
+    ]
     return sum(parts, clone(template).set_params(C=min(Cs))._workload(targets, weights))
 
 
@@ -46,10 +47,8 @@ def fit_on_subsets(
 ) -> Iterator[tuple[int, int, Any]]:
     """The position of a C, that of a subset, and their model, which takes rows of ``gram``.
 
-    A hard margin that does not fit is left out, with a warning.
+    Those from products are rough. A hard margin that does not fit is left out, with a warning.
     """
-    if isinstance(gram, FoldedGram):
-        template = clone(template).set_params(tol=_LOOSENESS * template.tol)
     waiting: list[tuple[int, int, SupportVectorMachine, list[Problem]]] = []
     for number, subset in enumerate(subsets):
         copies = np.bincount(np.arange(len(targets))[subset], minlength=len(targets))
@@ -59,7 +58,7 @@ def fit_on_subsets(
             problems = model._pose(gram, targets, model._weigh(targets, weights * copies))
             waiting.append((row, number, model, problems))
         # Solve once there is enough to keep every thread busy.
-        problems = [problem for *_, posed in waiting for problem in posed]
+        problems = [replace(problem, rough=True) for *_, posed in waiting for problem in posed]
         if len(problems) < 4 * template._workers().threads and number + 1 < len(subsets):
             continue
         solutions = iter(template._solve(problems))

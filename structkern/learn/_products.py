@@ -9,6 +9,8 @@ w = Σ aᵢ φ(xᵢ). Its coefficients and its gradient are
 L-BFGS descends that, in the inner product of feature space, at one product K·z a step. It soon
 learns the few large eigenvalues that hold plain gradient steps back, and keeps what it has learnt
 when the centre moves. Each z is feasible and K·z is known, so it is judged as any other solution.
+
+The point a settles several times sooner than z, so it is the answer to a `Problem.rough`.
 """
 
 import math
@@ -32,6 +34,7 @@ _SLOPE_LEFT = 0.02  # after a line search, of that before it
 _MOST_HARDNESS = 1e4
 _STEP_COST = 1e5  # ns of a step besides its product, and then so many per item:
 _ITEM_COST = 50.0
+_ROUGH_GAP = 0.01  # of the objective
 _SHRINK_BELOW = 0.6  # of the cost of a step
 _SLACK = 1.0  # of the violation: how firmly an item must sit at its bound to be left out
 
@@ -81,7 +84,9 @@ class ProductSolver(Solver):
                 return Ending.OUT_OF_STEPS
             if self.budget < 0:
                 return Ending.GAVE_UP
-            awake = self._awake(part)
+            if descent and part.problem.rough and descent.settle(_ROUGH_GAP):
+                break
+            awake = np.arange(count) if part.problem.rough else self._awake(part)
             smaller = step_cost(operator.cost(len(awake) / count), len(awake))
             if smaller < _SHRINK_BELOW * cost and part.coefficients.any():
                 descent = None
@@ -127,6 +132,8 @@ class ProductSolver(Solver):
 class _Descent:
     """A vector of feature space is two rows: a, and Ka. Rows are padded to whole SIMD vectors."""
 
+    last: tuple[Floats, Floats] | None  # the step, and the gradient before it
+
     def __init__(self, solver: Solver, sigma: float) -> None:
         self.solver, self.sigma, self.native = solver, sigma, _native.descent
         problem, self.count = solver.problem, len(solver.coefficients)
@@ -137,7 +144,7 @@ class _Descent:
         self.total = float(self.z.sum())
         self.history = np.empty((_MEMORY, 2, 2, len(self.z)))
         self.curvatures, self.scale = np.empty(_MEMORY), 0.01
-        self.shift, self.restarts = sigma * solver.survey.bias, 0
+        self.shift, self.restarts, self.best = sigma * solver.survey.bias, 0, 0.0
         self._restart()
 
     def step(self, operator: Operator, team: Team) -> bool:
@@ -168,6 +175,17 @@ class _Descent:
             self._move_centre()
         return True
 
+    def settle(self, gap: float) -> bool:
+        """Put a in the solver, if its primal objective is within this share of a dual one."""
+        solver, (a, decisions), bias = self.solver, self.point, self.shift / self.sigma
+        errors, epsilon = self.targets - decisions - bias, solver.problem.epsilon
+        losses = np.maximum(self.upper * (errors - epsilon), self.lower * (errors + epsilon))
+        self.best = max(self.best, solver.survey.objective)
+        if not a @ decisions / 2 + np.maximum(losses, 0).sum() <= (1 + gap) * self.best:
+            return False
+        solver.coefficients, solver.survey = a[: self.count], solver.survey._replace(bias=bias)
+        return True
+
     def _restart(self) -> None:
         self.point = np.zeros((2, len(self.z)))
         solver = self.solver
@@ -177,7 +195,7 @@ class _Descent:
 
     def _move_centre(self) -> None:
         self.centre = self.z.copy()
-        self.last: tuple[Floats, Floats] | None = None
+        self.last = None
         self._project(self._wishes(), self.targets, 0.0)
 
     def _learn(self, gradient: Floats) -> None:
@@ -193,7 +211,7 @@ class _Descent:
 
     def _search_line(self, slopes: Floats, first_slope: float, curvature: float) -> float:
         """The primal is piecewise quadratic along a line, so Newton's method is soon exact."""
-        wishes, before = self._wishes(), self.z @ slopes
+        wishes, before = self._wishes(), float(self.z @ slopes)
         length, low, high = 1.0, 0.0, math.inf
         for attempt in range(30):
             along, drift, spread = self._project(wishes, slopes, self.sigma * length)

@@ -21,8 +21,8 @@ class Workload:
     """The binary problems that are to be solved on some items."""
 
     sizes: Indices
-    Cs: Floats  # in units of the targets' spread, as are the tolerances
-    tolerances: Floats
+    Cs: Floats  # in units of the targets' spread
+    efforts: Floats
 
     def __add__(self, other: "Workload") -> "Workload":
         return Workload(*map(np.append, vars(self).values(), vars(other).values()))
@@ -49,7 +49,7 @@ class Routes:
         if self.by_matrix < _NOT_WORTH_WEIGHING:
             return math.inf
         sizes = self.workload.sizes
-        steps = expected_steps(sizes, self._hardness, self.workload.tolerances)
+        steps = expected_steps(sizes, self._hardness, self.workload.efforts)
         return float(
             (steps * step_cost(product_cost(self.batch, sizes / len(self.batch)), sizes)).sum()
         )
@@ -63,7 +63,11 @@ class Routes:
         return np.minimum(self.workload.Cs * self.self_value, _HARDEST)
 
 
-def expected_steps(size: Any, hardness: Any, tolerance: Any) -> Any:
+def effort(tolerance: float, rough: bool) -> float:
+    """The share of the usual number of products. The tolerance is in units of the spread."""
+    return 0.2 if rough else max(math.log(2 / tolerance), 1) / math.log(2000)
+
+
+def expected_steps(size: Any, hardness: Any, effort: Any) -> Any:
     """Fitted to DNA with noisy labels."""
-    digits = np.maximum(np.log(2 / tolerance), 1) / math.log(2000)
-    return 10 + 90 * digits * np.sqrt(np.minimum(hardness, _HARDEST) * size / 12_000)
+    return 10 + 90 * effort * np.sqrt(np.minimum(hardness, _HARDEST) * size / 12_000)

@@ -7,7 +7,7 @@ from ..gram._on_demand import FoldedGram, OnDemandGram
 from ..gram._workers import Workers
 from ._dual import Ending, Problem, Solution, Solver
 from ._products import ProductSolver, hardness, step_cost
-from ._routes import expected_steps
+from ._routes import effort, expected_steps
 from ._working_set import WorkingSetSolver
 
 _LEAST_PATIENCE = 3.0  # times the expected cost
@@ -57,21 +57,25 @@ def _by_products(
     most_steps: int | None,
     workers: Workers,
 ) -> list[Solution]:
-    """Each gives up once it has cost as much as the matrix would have."""
     operator, threads = gram.operator, -(-workers.threads // len(problems))
     costs, progress = [], [0.0] * len(problems)
     for problem in problems:
         count, spread = len(problem.index), float(problem.targets.std()) or 1.0
-        steps = expected_steps(count, hardness(problem), tolerance / spread)
+        steps = expected_steps(count, hardness(problem), effort(tolerance / spread, problem.rough))
         costs.append(1e6 + steps * step_cost(operator.cost(count / len(gram)), count))
 
     def solve(at: int, stop: bytearray) -> Solution:
         def report(share: float) -> None:
             progress[at] = max(progress[at], share * costs[at])
 
-        budget = costs[at] * max(gram.advantage, _LEAST_PATIENCE)
+        budget = _budget(costs[at], gram)
         solver = ProductSolver(problems[at], operator, budget, threads, report, stop)
         return solver.solve(tolerance, most_steps)
 
     jobs = range(len(problems))
     return workers.map(solve, jobs, costs, "Solving", lambda: sum(progress) / sum(costs))
+
+
+def _budget(expected_cost: float, gram: FoldedGram) -> float:
+    """Products give up once they have cost as much as the matrix would have."""
+    return expected_cost * max(gram.advantage, _LEAST_PATIENCE)

@@ -20,7 +20,7 @@ from ..items._collection import Items
 from ..kernels._vectors import LinearKernel
 from ._dual import Ending, Problem, Solution
 from ._machine import KernelMachine
-from ._routes import Workload
+from ._routes import Workload, effort
 from ._solving import solve_all
 from ._training_gram import why_unlearnable
 
@@ -91,9 +91,9 @@ class SupportVectorMachine(KernelMachine):
     def _kept(self) -> tuple[Any, Indices]:
         return self.support_vectors_, self.support_
 
-    def _workload(self, targets: NDArray[Any], weights: Floats) -> Workload:
+    def _workload(self, targets: NDArray[Any], weights: Floats, rough: bool = False) -> Workload:
         sizes, spread = self._problem_sizes(targets[weights > 0])
-        settings = self.C * weights[weights > 0].mean() / spread, self.tol / spread
+        settings = self.C * weights[weights > 0].mean() / spread, effort(self.tol / spread, rough)
         return Workload(sizes, *(np.full(len(sizes), setting) for setting in settings))
 
     def _train(self, items: Items, gram: Floats, targets: NDArray[Any], weights: Floats) -> Self:

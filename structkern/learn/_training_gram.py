@@ -3,11 +3,12 @@
 import numpy as np
 
 from .. import _native
-from .._typing import Floats
+from .._typing import Floats, Indices
 from ..gram._workers import Workers
 from ..kernels._mercer import SYMMETRY_TOLERANCE
 
 _BAND = 256
+_FEW = 2000  # items
 _NEGLIGIBLE_SIMILARITY = 0.05
 _WIDEST_SPAN = 1e12
 
@@ -66,10 +67,11 @@ def why_unlearnable(gram: Floats) -> str | None:
             'orders of magnitude to solve well; use normalize=True, or kernel="auto"'
         )
 
-    sample = np.unique(np.linspace(0, len(positive) - 1, 25).astype(np.intp))
-    similarities = abs(gram[positive[sample]].take(positive, axis=1)) / roots
-    similarities[np.arange(len(sample)), sample] = 0
-    nearest = np.median(similarities.max(axis=1) / roots[sample])
+    # Nearly always, a few items hold neighbours enough.
+    few = positive[:: len(positive) // _FEW + 1]
+    nearest = _typical_nearest(gram, few)
+    if nearest < _NEGLIGIBLE_SIMILARITY and len(few) < len(positive):
+        nearest = _typical_nearest(gram, positive)
     if nearest < _NEGLIGIBLE_SIMILARITY:
         return (
             f"the Gram matrix is nearly diagonal: a typical item's nearest neighbour has a "
@@ -77,3 +79,12 @@ def why_unlearnable(gram: Floats) -> str | None:
             'base or sigma to "auto", with normalize=True'
         )
     return None
+
+
+def _typical_nearest(gram: Floats, items: Indices) -> float:
+    """The median similarity of one of these items to its nearest neighbour among them."""
+    roots = np.sqrt(gram.diagonal()[items], dtype=np.float64)
+    sample = np.unique(np.linspace(0, len(items) - 1, 25).astype(np.intp))
+    similarities = abs(gram[items[sample]].take(items, axis=1)) / roots
+    similarities[np.arange(len(sample)), sample] = 0
+    return float(np.median(similarities.max(axis=1) / roots[sample]))

@@ -61,6 +61,10 @@ def test_progress(progress, terminal, delay, shown, monkeypatch):
             "V = np.random.default_rng(0).normal(size=(3000, 20)); K = V @ V.T",
             "KernelSVC('precomputed', C=1e4).fit(K, np.arange(3000) % 2)",
         ),
+        (
+            "X = random_strings(15_000, 50, 50); k = GappedKmerKernel(normalize=True)",
+            "KernelSVC(k, C=10).fit(X, np.arange(15_000) % 2)",
+        ),
     ],
 )
 def test_ctrl_c_ends_the_call_and_its_threads(setup, call):
