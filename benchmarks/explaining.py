@@ -43,5 +43,5 @@ def explanations():
         ours, usual = race(partial(explain, model, item), partial(model.predict, [item]))
         work = f"`explain`, {name}, `{file.split('/')[1].split('.')[0]}`"
         yield Row(
-            work, f"{1e3 * ours:.0f} ms", f"`predict`, {1e3 * usual:.0f} ms", usual / ours, 0.1
+            work, f"{1e3 * ours:.1f} ms", f"`predict`, {1e3 * usual:.1f} ms", usual / ours, 0.1
         )

@@ -51,8 +51,8 @@ cdef class Passes:
     cdef void advance(self, const char* row, char* below, vec symbol, const vec* t) noexcept nogil:
         """`below` may be `row`."""
 
-    cdef double join(self, const char* prefixes, vec symbol) noexcept nogil:
-        return 0
+    cdef double retreat(self, const char* prefixes, vec symbol) noexcept nogil:
+        """The loss of one row, which then joins the suffixes."""
 
     cdef Py_ssize_t bytes_for(self, Py_ssize_t length) noexcept nogil:
         """Set `columns` for strings of up to this length, and give the size of a row."""
@@ -77,8 +77,7 @@ cdef class Passes:
             if step > 1:  # the checkpoints after this one are no longer needed
                 self.unwind(i, min(i + step, end), row)
             else:
-                self.losses[i] += self.join(row, splat(self.s[i]))
-                self.advance(self.suffixes, self.suffixes, splat(self.s[i]), self.backwards)
+                self.losses[i] += self.retreat(row, splat(self.s[i]))
 
     cdef run(self, s, supports, const double[::1] mantissas, const double[::1] exponents, stop):
         cdef Strings texts = Strings(supports)
@@ -157,40 +156,53 @@ cdef class Subsequences(Passes):
             (<vec*>row)[at] = splat(at % (self.width + 1) < self.width)
 
     cdef void advance(self, const char* row, char* below, vec symbol, const vec* t) noexcept nogil:
-        cdef const vec* old = <const vec*>row
-        cdef vec* new = <vec*>below
-        cdef vec decay = splat(self.decay), total = splat(0), scale = splat(0), corner, shift
-        cdef Py_ssize_t strip, j, width = self.width
+        self.sweep(<const vec*>row, <vec*>below, symbol, t, False, NULL)
+
+    cdef double retreat(self, const char* prefixes, vec symbol) noexcept nogil:
+        cdef vec* after = <vec*>self.suffixes
+        cdef const vec* last = <const vec*>(prefixes + self.row_bytes) - 1
+        return lane_total(self.sweep(after, after, symbol, self.backwards, True, last) * self.mantissas)
+
+    cdef inline vec sweep(
+        self, const vec* old, vec* new, vec symbol, const vec* t, bint joining, const vec* before
+    ) noexcept nogil:
+        """If `joining`, also Σ [s_i = t_j] old[j] · a row that is read backwards from `before`."""
+        cdef vec decay = splat(self.decay), zero = splat(0), total = zero, scale = zero, loss = zero
+        cdef vec first, second, first_match, second_match, evens, odds, shift
+        cdef Py_ssize_t strip, pair, j, width = self.width
         for strip in range(self.strips):
             total *= power_of_two(clamped(scale - old[width]))
             scale = new[width] = old[width]
+            evens = odds = zero
             # P[i][j] = P[i][j-1] + [s_i = t_j] K[i-1][j-1]     K[i][j] = K[i-1][j] + decay P[i][j]
-            for j in range(width):
-                corner = old[j]
-                new[j] = corner + decay * total
-                total += where_equal(symbol, t[j], corner)
+            for pair in range(width // 2):  # two at a time halves the chain of additions
+                j = 2 * pair
+                first, second = old[j], old[j + 1]
+                first_match = where_equal(symbol, t[j], first)
+                second_match = where_equal(symbol, t[j + 1], second)
+                new[j], new[j + 1] = first + decay * total, second + decay * (total + first_match)
+                total += first_match + second_match
+                if joining:
+                    evens += first_match * before[-1 - j]
+                    odds += second_match * before[-2 - j]
+            if width % 2:
+                first = old[width - 1]
+                first_match = where_equal(symbol, t[width - 1], first)
+                new[width - 1], total = first + decay * total, total + first_match
+                if joining:
+                    evens += first_match * before[-width]
+            if joining:  # scaled in two steps, since products reach 2^960
+                shift = before[0] + scale + self.exponents
+                evens = (evens + odds) * power_of_two(clamped(shift))
+                loss += evens * power_of_two(clamped(shift - clamped(shift)))
+                before -= width + 1
             if largest_lane(new[0]) > RESCALE_ABOVE:
                 shift = exponent_of(new[0])
                 new[width] += shift
                 for j in range(width):
                     new[j] *= power_of_two(-shift)
             old, new, t = old + width + 1, new + width + 1, t + width
-
-    cdef double join(self, const char* prefixes, vec symbol) noexcept nogil:
-        cdef Py_ssize_t strip, j, width = self.width
-        cdef const vec* before = <const vec*>prefixes
-        cdef const vec* after = <const vec*>self.suffixes + (self.strips - 1) * (width + 1)
-        cdef const vec* t = self.forwards
-        cdef vec total = splat(0), products, scale
-        for strip in range(self.strips):
-            products = splat(0)
-            for j in range(width):
-                products += where_equal(symbol, t[j], before[j] * after[width - 1 - j])
-            scale = before[width] + after[width] + self.exponents
-            products *= power_of_two(clamped(scale))  # in two steps, since products reach 2^960
-            total += products * power_of_two(clamped(scale - clamped(scale)))
-            before, after, t = before + width + 1, after - width - 1, t + width
-        return lane_total(total * self.mantissas)
+        return loss
 
 
 ctypedef fused cell:  # a vector of doubles, or one wide number
@@ -253,13 +265,16 @@ cdef class Gapped(Passes):
         else:
             advance_gapped(self, <vec*>row, <vec*>below, symbol, t)
 
-    cdef double join(self, const char* prefixes, vec symbol) noexcept nogil:
-        cdef wide weight
-        if self.lanes == 1:
-            weight = widen(lane(self.mantissas, 0), <long long>lane(self.exponents, 0))
-            return rounded(wides.times(join_gapped(self, <wide*>prefixes, symbol), weight))
+    cdef double retreat(self, const char* prefixes, vec symbol) noexcept nogil:
+        cdef wide weight = widen(lane(self.mantissas, 0), <long long>lane(self.exponents, 0))
         cdef vec weights = self.mantissas * power_of_two(clamped(self.exponents))
-        return lane_total(join_gapped(self, <vec*>prefixes, symbol) * weights)
+        cdef double loss
+        if self.lanes == 1:
+            loss = rounded(wides.times(join_gapped(self, <wide*>prefixes, symbol), weight))
+        else:
+            loss = lane_total(join_gapped(self, <vec*>prefixes, symbol) * weights)
+        self.advance(self.suffixes, self.suffixes, symbol, self.backwards)
+        return loss
 
 
 cdef void advance_gapped(Gapped g, cell* old, cell* new, vec symbol, const vec* t) noexcept nogil:

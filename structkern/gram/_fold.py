@@ -15,7 +15,7 @@ from ._workers import ALONE, Team
 MOST_ENTRIES = 2**25  # of all the tables of one kernel in a model: 256 MB
 _BAND_BITS = 15
 # Costs in ns.
-LOOK_UP = 1.0
+LOOK_UP = 1.5
 _PASS = 2e4
 
 

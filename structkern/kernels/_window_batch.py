@@ -86,8 +86,8 @@ class WindowBatch(LaneBatch):
 
     def _by_profiles(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
         values, method = self.blank(columns, triangle), self._profiling(columns)
-        sides = columns.strings, self.as_columns()
-        _native.window_profile.block(*sides, *method, triangle, values, stop)
+        profiled = self.as_columns()
+        _native.window_profile.block(columns.strings, profiled, *method, triangle, values, stop)
         return Values(values)
 
     def _profiling(self, other: Self) -> tuple[int, int, NDArray[np.uint32], int]:

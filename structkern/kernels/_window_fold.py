@@ -20,7 +20,7 @@ from ..gram._workers import ALONE, Team
 _WIDEST_RUN = 32  # entries
 _SMALLEST_SHARED = 2**15  # entries of a table that threads work on together
 _SAMPLE = 4000  # items from which the alphabet is chosen
-_STEP = 0.2  # ns, per entry and axis
+_STEP = 0.6  # ns, per entry and axis
 
 
 @dataclass(frozen=True)
@@ -143,7 +143,7 @@ def _matrices(base: int, length: int, weights: tuple[float, ...]) -> Floats:
     axes, mean = min(_short_axes(base), length), np.full((base, base), 1 / base)
     matrices = np.zeros((length - axes + 1, base**axes, base**axes))
     for orders in product([0, 1], repeat=axes):
-        parts: list[Any] = [np.eye(base) - mean if order else mean for order in orders]
+        parts: list[Any] = [np.ones((1, 1)), *(np.eye(base) - mean if n else mean for n in orders)]
         own = np.array(factors[sum(orders) :][: len(matrices)], float)
-        matrices += own[:, None, None] * reduce(np.kron, parts, np.ones((1, 1)))
+        matrices += own[:, None, None] * reduce(np.kron, parts)
     return matrices

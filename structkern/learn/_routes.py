@@ -69,5 +69,5 @@ def effort(tolerance: float, rough: bool) -> float:
 
 
 def expected_steps(size: Any, hardness: Any, effort: Any) -> Any:
-    """Fitted to DNA with noisy labels."""
-    return 10 + 90 * effort * np.sqrt(np.minimum(hardness, _HARDEST) * size / 12_000)
+    """Fitted to DNA with noisy labels. The constant also stands for setting up."""
+    return 20 + 90 * effort * np.sqrt(np.minimum(hardness, _HARDEST) * size / 12_000)
