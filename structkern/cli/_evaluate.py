@@ -39,7 +39,7 @@ def evaluate(
       structkern evaluate trees.tsv --kernel all-subtree:decay=0.3 -C 1 -C 10 --json
       structkern evaluate variants.xlsx --regression --label fitness
     """
-    from ._evaluation import cross_validated, on_test_items
+    from ..learn._evaluation import cross_validated, on_test_items
     from ._inputs import how_read, like_training, read_data, targets_of
     from ._summary import summary, summary_lines
     from ._task import Task

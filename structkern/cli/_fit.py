@@ -26,7 +26,7 @@ def fit(data: tuple[str, ...], output: str, **flags: Any) -> None:
     """
     import numpy as np
 
-    from ..io._model_file import save
+    from ..store._file import save
     from ._inputs import how_read
     from ._task import Task
 

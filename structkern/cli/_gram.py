@@ -63,8 +63,8 @@ def gram(
       structkern gram reads.fa --kernel spectrum:k=6 -o gram.zarr --scheduler tcp://head:8786
     """
     from ..io._matrices import write_libsvm, write_tsv
+    from ..kernels._spelling import format_kernel
     from ._inputs import how_read, items_of, like_training, read_data
-    from ._kernel_spec import format_kernel
     from ._task import read_for_kernels
 
     suffix = Path(output).suffix.lower()

@@ -40,8 +40,8 @@ def _installation() -> Iterator[tuple[str, object]]:
 
 
 def _model(path: str) -> Iterator[tuple[str, object]]:
-    from ..io._model_file import load
-    from ._kernel_spec import format_kernel
+    from ..kernels._spelling import format_kernel
+    from ..store._file import load
 
     model = load(path)
     yield "model", type(model).__name__

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import Any
 
-from ..io._model_file import load
 from ..kernels._algebra import FieldKernel
 from ..kernels._base import Kernel
 from ..learn._svm import SupportVectorMachine
+from ..store._file import load
 
 
 def load_machine(path: str, jobs: int | None, device: str) -> Any:

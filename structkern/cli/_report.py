@@ -9,9 +9,9 @@ import numpy as np
 from scipy.stats import rankdata
 
 from ..explanation._explain import explain
+from ..learn._evaluation import Evaluation, Fold
 from ..pages import _plots
 from ..pages._html import MOST_BYTES, PALETTE, Markup, page, shade, table, text
-from ._evaluation import Evaluation, Fold
 from ._summary import share
 
 _MOST_PLOTTED = 400  # items in the heat map and the PCA

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from ._evaluation import Evaluation
-from ._kernel_spec import format_kernel
+from ..kernels._spelling import format_kernel
+from ..learn._evaluation import Evaluation
 from ._notes import printable
 
 _SCORES = ("accuracy", "auc", "r2", "spearman")

@@ -20,13 +20,13 @@ from ..io._read import Dataset
 from ..items._collection import Items
 from ..kernels._base import Kernel
 from ..kernels._choice import PRACTICAL
+from ..kernels._spelling import format_kernel, parse_kernel
 from ..learn._candidates import candidates, recomputes
 from ..learn._classifier import KernelSVC
 from ..learn._folds import workload_of
 from ..learn._regressor import KernelSVR
 from ..learn._search import KernelSearchCV
 from ._inputs import check_classes, items_of, read_data, targets_of
-from ._kernel_spec import format_kernel, parse_kernel
 
 FOLDS = 5
 _CS = tuple(map(float, KernelSearchCV().Cs))

@@ -1,4 +1,4 @@
-"""Files: users' data, and models.
+"""Users' files.
 
 Reading is a stream. `_source` gives numbered lines, `_formats` picks a reader, the reader yields
 `Entry`s, and `_kinds` turns their text into items. What must be guessed is guessed from the head

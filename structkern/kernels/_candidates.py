@@ -6,15 +6,15 @@ from sklearn.base import clone
 from ..items._collection import Items, is_text
 from ..items._encode import encode_strings
 from ..items._encoding import Encoding
-from ._all_subtree import AllSubtreeKernel
 from ._base import Kernel
 from ._choice import PRACTICAL, family_of
-from ._gap_weighted import GapWeightedKernel
-from ._partial_tree import PartialTreeKernel
-from ._spectrum import SpectrumKernel
-from ._strands import IUPAC
-from ._weighted_degree import WeightedDegreeKernel
-from ._windows import GappedKmerKernel
+from .strings._gap_weighted import GapWeightedKernel
+from .strings._spectrum import SpectrumKernel
+from .strings._strands import IUPAC
+from .strings._weighted_degree import WeightedDegreeKernel
+from .strings._windows import GappedKmerKernel
+from .trees._all_subtree import AllSubtreeKernel
+from .trees._partial_tree import PartialTreeKernel
 
 
 def suited(items: Items, family: str | None = None) -> list[Kernel]:

@@ -8,11 +8,11 @@ import numpy as np
 
 from ..items._collection import Items, is_number, is_text, is_tree_object, wrong_item
 from ..items._encode import is_bracketed
-from ._all_subsequence import AllSubsequenceKernel
-from ._all_subset import AllSubsetKernel
-from ._all_subtree import AllSubtreeKernel
 from ._base import Kernel
-from ._vectors import RBFKernel
+from .sets._all_subset import AllSubsetKernel
+from .strings._all_subsequence import AllSubsequenceKernel
+from .trees._all_subtree import AllSubtreeKernel
+from .vectors._dot_products import RBFKernel
 
 # Per family of items. `calibrate` copies them, so they are never changed.
 PRACTICAL: dict[str, Kernel] = {

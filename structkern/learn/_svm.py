@@ -17,7 +17,7 @@ from .._typing import Floats, Indices
 from ..gram._memory import available_bytes
 from ..gram._weights import Weights
 from ..items._collection import Items
-from ..kernels._vectors import LinearKernel
+from ..kernels.vectors._dot_products import LinearKernel
 from ._dual import Ending, Problem, Solution
 from ._machine import KernelMachine
 from ._routes import Workload, effort

@@ -35,7 +35,7 @@ from structkern import (
     load,
     save,
 )
-from structkern.io._model_file import FORMAT_VERSION, write_sealed
+from structkern.store._file import FORMAT_VERSION, write_sealed
 from tests.support import chain, motif_strings, random_sets, random_trees
 
 pytestmark = pytest.mark.filterwarnings("ignore::structkern.GramWarning")

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from structkern import AllSubsequenceKernel, GapWeightedKernel
-from structkern.kernels import _gap_weighted
+from structkern.kernels.strings import _gap_weighted
 from tests import references
 from tests.support import random_strings
 

@@ -18,7 +18,7 @@ from structkern import (
     WeightedDegreeKernel,
     _native,
 )
-from structkern.kernels import _window_batch
+from structkern.kernels.strings import _window_batch
 from tests import references
 from tests.support import motif_strings, random_strings
 

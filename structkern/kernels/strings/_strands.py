@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._native import features
-from .._typing import Codes
-from ..items._encode import encode_strings
-from ..items._encoding import Encoding, form
-from ..items._ragged import Ragged
+from ..._native import features
+from ..._typing import Codes
+from ...items._encode import encode_strings
+from ...items._encoding import Encoding, form
+from ...items._ragged import Ragged
 
 BREAK = -1
 IUPAC = "ACGTRYKMBVDHSWNacgtrykmbvdhswn"

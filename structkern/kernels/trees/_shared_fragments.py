@@ -4,13 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._native import tree_losses
-from .._typing import Codes, Floats, Indices
-from ..gram._values import Values
-from ..items._encoding import Encoding, form
-from ..items._ragged import Ragged
+from ..._native import tree_losses
+from ..._typing import Codes, Floats, Indices
+from ...gram._values import Values
+from ...items._encoding import Encoding, form
+from ...items._ragged import Ragged
+from .._share import Share
 from ._described_trees import ARITY, LABEL, SUBTREE, TO_PARENT, describe_trees
-from ._share import Share
 
 _MOST_PAIRS = 2**23  # of a node and a distinct subtree
 

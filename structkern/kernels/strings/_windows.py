@@ -9,15 +9,15 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .. import _checks
-from .._typing import Floats
-from ..gram._batch import Batch
-from ..gram._workers import Workers
-from ..items._encode import encode_strings
-from ..items._encoding import Encoding, form
-from ..items._ragged import Ragged
-from ._base import Kernel
-from ._share import Share
+from ... import _checks
+from ..._typing import Floats
+from ...gram._batch import Batch
+from ...gram._workers import Workers
+from ...items._encode import encode_strings
+from ...items._encoding import Encoding, form
+from ...items._ragged import Ragged
+from .._base import Kernel
+from .._share import Share
 from ._spectrum import count_kmers
 from ._strands import BREAK, Strands, encode_strands, recoded
 from ._window_batch import WindowBatch

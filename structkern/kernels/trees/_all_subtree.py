@@ -7,19 +7,21 @@ from typing import Any, Self
 
 import numpy as np
 
-from .. import _checks, _native
-from .._lazy import lazy
-from .._native import subtree_nodes
-from .._typing import Floats
-from ..gram._batch import Batch
-from ..gram._fold import Fold
-from ..gram._values import Values, scalar
-from ..gram._workers import ALONE, Team, Workers
-from ..items._collection import Items
-from ..items._encode import encode_trees
-from ..items._encoding import Encoding, form
-from ..items._ragged import Ragged
-from ._base import Kernel
+from ... import _checks, _native
+from ..._lazy import lazy
+from ..._native import subtree_nodes
+from ..._typing import Floats
+from ...gram._batch import Batch
+from ...gram._fold import Fold
+from ...gram._values import Values, scalar
+from ...gram._workers import ALONE, Team, Workers
+from ...items._collection import Items
+from ...items._encode import encode_trees
+from ...items._encoding import Encoding, form
+from ...items._ragged import Ragged
+from .._base import Kernel
+from .._ragged_batch import RaggedBatch
+from .._share import Share
 from ._described_trees import (
     ARITY,
     LABEL,
@@ -30,8 +32,6 @@ from ._described_trees import (
     describe_trees,
     meeting,
 )
-from ._ragged_batch import RaggedBatch
-from ._share import Share
 from ._shared_fragments import described, fragments, worth
 
 

@@ -6,15 +6,15 @@ from typing import Any
 
 from sklearn.base import clone
 
-from ..kernels._base import Kernel
-from ..kernels._choice import PRACTICAL
-from ..kernels._complete_subtree import CompleteSubtreeKernel
-from ..kernels._gap_weighted import GapWeightedKernel
-from ..kernels._partial_tree import PartialTreeKernel
-from ..kernels._spectrum import SpectrumKernel
-from ..kernels._vectors import LinearKernel, PolynomialKernel
-from ..kernels._weighted_degree import WeightedDegreeKernel
-from ..kernels._windows import GappedKmerKernel, MismatchKernel
+from ._base import Kernel
+from ._choice import PRACTICAL
+from .strings._gap_weighted import GapWeightedKernel
+from .strings._spectrum import SpectrumKernel
+from .strings._weighted_degree import WeightedDegreeKernel
+from .strings._windows import GappedKmerKernel, MismatchKernel
+from .trees._complete_subtree import CompleteSubtreeKernel
+from .trees._partial_tree import PartialTreeKernel
+from .vectors._dot_products import LinearKernel, PolynomialKernel
 
 _USUAL: list[Kernel] = [
     *PRACTICAL.values(),

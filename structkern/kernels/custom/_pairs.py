@@ -11,12 +11,12 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from .._typing import Floats, Selection
-from ..gram._batch import Batch
-from ..gram._values import Values
-from ..gram._workers import Workers
-from ..items._encoding import Encoding
-from ._base import Kernel
+from ..._typing import Floats, Selection
+from ...gram._batch import Batch
+from ...gram._values import Values
+from ...gram._workers import Workers
+from ...items._encoding import Encoding
+from .._base import Kernel
 
 
 class FunctionKernel(Kernel):

@@ -6,21 +6,21 @@ from typing import Self
 
 import numpy as np
 
-from .. import _checks, _native
-from .._lazy import lazy
-from .._native.position_trie import Trie
-from .._typing import Floats, Indices
-from ..gpu import _programs
-from ..gram._batch import Batch
-from ..gram._fold import MOST_ENTRIES, Fold, LookUpFold, Places
-from ..gram._values import Values
-from ..gram._workers import Team, Workers
-from ..items._encode import MOST_SYMBOLS, encode_strings
-from ..items._encoding import Encoding
-from ..items._ragged import Ragged
-from ._base import Kernel
-from ._ragged_batch import LaneBatch
-from ._share import Share
+from ... import _checks, _native
+from ..._lazy import lazy
+from ..._native.position_trie import Trie
+from ..._typing import Floats, Indices
+from ...gpu import _programs
+from ...gram._batch import Batch
+from ...gram._fold import MOST_ENTRIES, Fold, LookUpFold, Places
+from ...gram._values import Values
+from ...gram._workers import Team, Workers
+from ...items._encode import MOST_SYMBOLS, encode_strings
+from ...items._encoding import Encoding
+from ...items._ragged import Ragged
+from .._base import Kernel
+from .._ragged_batch import LaneBatch
+from .._share import Share
 from ._strands import terminated
 
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from .. import _native
-from .._typing import Floats, Indices
-from ._share import Share
+from ... import _native
+from ..._typing import Floats, Indices
+from .._share import Share
 from ._spectrum import covering, numbered_windows
 from ._strands import terminated
 

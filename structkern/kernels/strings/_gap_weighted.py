@@ -7,20 +7,20 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _checks, _native
-from .._typing import Floats, Indices, Selection
-from ..gpu import _programs
-from ..gram._batch import Batch
-from ..gram._fold import Fold
-from ..gram._tiles import cut
-from ..gram._values import Values, scalar
-from ..gram._workers import ALONE, Team, Workers
-from ..items._encode import encode_strings
-from ..items._encoding import Encoding, form
-from ..items._ragged import Ragged
-from ._base import Kernel
-from ._ragged_batch import LaneBatch
-from ._share import Share
+from ... import _checks, _native
+from ..._typing import Floats, Indices, Selection
+from ...gpu import _programs
+from ...gram._batch import Batch
+from ...gram._fold import Fold
+from ...gram._tiles import cut
+from ...gram._values import Values, scalar
+from ...gram._workers import ALONE, Team, Workers
+from ...items._encode import encode_strings
+from ...items._encoding import Encoding, form
+from ...items._ragged import Ragged
+from .._base import Kernel
+from .._ragged_batch import LaneBatch
+from .._share import Share
 
 _MOST_FEATURES = 2**27  # of all items together: 1 GB
 _SMALLEST_SAFE_BITS = -500

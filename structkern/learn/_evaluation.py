@@ -14,14 +14,14 @@ from sklearn.metrics import r2_score, roc_auc_score
 
 from .._errors import GramWarning, NotSeparableError
 from .._typing import Floats, Indices
+from ..cli._inputs import items_of
+from ..cli._task import FOLDS, Candidate, Task
 from ..gram._on_demand import FoldedGram
 from ..io._read import Dataset
 from ..kernels._base import Kernel
-from ..learn._folds import fit_on_subsets, workload_of
-from ..learn._search import KernelSearchCV
-from ..learn._training_gram import why_unlearnable
-from ._inputs import items_of
-from ._task import FOLDS, Candidate, Task
+from ._folds import fit_on_subsets, workload_of
+from ._search import KernelSearchCV
+from ._training_gram import why_unlearnable
 
 
 class Fold(NamedTuple):

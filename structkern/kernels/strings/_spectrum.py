@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from .. import _checks
-from .._native import features
-from .._typing import Codes, Floats
-from ..gram._batch import Batch
-from ..gram._workers import Workers
-from ..items._encode import encode_strings
-from ..items._encoding import Encoding, form
-from ._base import Kernel
-from ._counts import CountBatch, tally, worth_of
-from ._share import Share
+from ... import _checks
+from ..._native import features
+from ..._typing import Codes, Floats
+from ...gram._batch import Batch
+from ...gram._workers import Workers
+from ...items._encode import encode_strings
+from ...items._encoding import Encoding, form
+from .._base import Kernel
+from .._counts import CountBatch, tally, worth_of
+from .._share import Share
 from ._strands import Strands, as_columns, encode_strands, terminated
 
 _MOST_FEATURES = 500_000_000  # k-mers counted in one call, when cumulative

@@ -7,20 +7,20 @@ from typing import Any, Literal, Self
 import numpy as np
 from sklearn.base import clone
 
-from .. import _checks, _native
-from .._typing import Floats
-from ..gram._batch import Batch
-from ..gram._normalize import NormalizedBatch
-from ..gram._values import Values, powers
-from ..gram._workers import Workers
-from ..items._collection import Items
-from ..items._encode import elements_of, encode_sets
-from ..items._encoding import Encoding
-from ..items._ragged import Ragged
-from . import _auto
-from ._base import Kernel
-from ._ragged_batch import RaggedBatch
-from ._share import Share
+from ... import _checks, _native
+from ..._typing import Floats
+from ...gram._batch import Batch
+from ...gram._normalize import NormalizedBatch
+from ...gram._values import Values, powers
+from ...gram._workers import Workers
+from ...items._collection import Items
+from ...items._encode import elements_of, encode_sets
+from ...items._encoding import Encoding
+from ...items._ragged import Ragged
+from .. import _auto
+from .._base import Kernel
+from .._ragged_batch import RaggedBatch
+from .._share import Share
 
 
 class AllSubsetKernel(Kernel):

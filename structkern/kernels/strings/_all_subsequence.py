@@ -10,21 +10,21 @@ import numpy as np
 from scipy.optimize import brentq
 from sklearn.base import clone
 
-from .. import _checks, _native
-from .._typing import Floats
-from ..gpu import _programs
-from ..gram._batch import Batch
-from ..gram._normalize import NormalizedBatch
-from ..gram._values import Values, scalar
-from ..gram._workers import Workers
-from ..items._collection import Items
-from ..items._encode import encode_strings
-from ..items._encoding import Encoding
-from ..items._ragged import Ragged
-from . import _auto
-from ._base import Kernel
-from ._ragged_batch import LaneBatch
-from ._share import Share
+from ... import _checks, _native
+from ..._typing import Floats
+from ...gpu import _programs
+from ...gram._batch import Batch
+from ...gram._normalize import NormalizedBatch
+from ...gram._values import Values, scalar
+from ...gram._workers import Workers
+from ...items._collection import Items
+from ...items._encode import encode_strings
+from ...items._encoding import Encoding
+from ...items._ragged import Ragged
+from .. import _auto
+from .._base import Kernel
+from .._ragged_batch import LaneBatch
+from .._share import Share
 
 _LOWEST_AUTO_DECAY, _HIGHEST_AUTO_DECAY = 1e-12, 10.0
 

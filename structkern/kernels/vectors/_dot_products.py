@@ -9,16 +9,16 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
-from .. import _checks
-from .._typing import Floats, Selection
-from ..gram._batch import Batch
-from ..gram._values import Values, scalar
-from ..gram._workers import Workers
-from ..items._collection import Items
-from ..items._encoding import Encoding
-from ..items._vectors import encode_vectors
-from . import _auto
-from ._base import Kernel
+from ... import _checks
+from ..._typing import Floats, Selection
+from ...gram._batch import Batch
+from ...gram._values import Values, scalar
+from ...gram._workers import Workers
+from ...items._collection import Items
+from ...items._encoding import Encoding
+from ...items._vectors import encode_vectors
+from .. import _auto
+from .._base import Kernel
 
 _PLAIN_BITS = 200  # vectors within 2^±200 multiply without leaving float64
 _ENTRIES_PER_PASS = 2**20

@@ -10,12 +10,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from .. import _native
-from .._lazy import lazy
-from .._native import features
-from .._typing import Codes, Floats
-from ..gram._fold import MOST_ENTRIES, LookUpFold, Places
-from ..gram._workers import ALONE, Team
+from ... import _native
+from ..._lazy import lazy
+from ..._native import features
+from ..._typing import Codes, Floats
+from ...gram._fold import MOST_ENTRIES, LookUpFold, Places
+from ...gram._workers import ALONE, Team
 
 _WIDEST_RUN = 32  # entries
 _SMALLEST_SHARED = 2**15  # entries of a table that threads work on together

@@ -4,16 +4,16 @@ import math
 
 import numpy as np
 
-from .. import _checks
-from .._typing import Floats
-from ..gram._batch import Batch
-from ..gram._values import Values, powers
-from ..gram._workers import Workers
-from ..items._encoding import Encoding
-from ._base import Kernel
-from ._counts import CountBatch, tally, worth_of
+from ... import _checks
+from ..._typing import Floats
+from ...gram._batch import Batch
+from ...gram._values import Values, powers
+from ...gram._workers import Workers
+from ...items._encoding import Encoding
+from .._base import Kernel
+from .._counts import CountBatch, tally, worth_of
+from .._share import Share
 from ._described_trees import INNER_SIZE, SUBTREE, TO_PARENT, describe_trees
-from ._share import Share
 
 _PLAIN_BITS = 400
 

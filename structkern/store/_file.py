@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._atomic import replacing
 from .._errors import ModelFileError
 from ..kernels._base import Kernel
-from ._model_values import Decoder, Encoder, is_model
+from ._values import Decoder, Encoder, is_model
 
 FORMAT_VERSION = 2
 

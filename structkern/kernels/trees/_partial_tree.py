@@ -6,20 +6,20 @@ from typing import Any, Self
 
 import numpy as np
 
-from .. import _checks, _native
-from .._lazy import lazy
-from .._typing import Codes, Floats
-from ..gram._batch import Batch
-from ..gram._fold import Fold
-from ..gram._tiles import cut
-from ..gram._values import Values
-from ..gram._workers import ALONE, Team, Workers
-from ..items._encoding import Encoding
-from ..items._ragged import Ragged
-from ._base import Kernel
+from ... import _checks, _native
+from ..._lazy import lazy
+from ..._typing import Codes, Floats
+from ...gram._batch import Batch
+from ...gram._fold import Fold
+from ...gram._tiles import cut
+from ...gram._values import Values
+from ...gram._workers import ALONE, Team, Workers
+from ...items._encoding import Encoding
+from ...items._ragged import Ragged
+from .._base import Kernel
+from .._ragged_batch import RaggedBatch
+from .._share import Share
 from ._described_trees import ARITY, LABEL, SLOT, SUBTREE, TO_PARENT, SubtreeFold, describe_trees
-from ._ragged_batch import RaggedBatch
-from ._share import Share
 from ._shared_fragments import fragments
 
 _DIAGONAL_BLOCK = 400.0  # in sizes: small trees share an index, at the price of unused pairs

@@ -8,14 +8,14 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _native
-from .._typing import Codes, Floats, Indices
-from ..gpu import _programs
-from ..gram._fold import Fold
-from ..gram._tiles import LONGEST_SIDE
-from ..gram._values import Values
-from ..items._ragged import Ragged
-from ._ragged_batch import LaneBatch
+from ... import _native
+from ..._typing import Codes, Floats, Indices
+from ...gpu import _programs
+from ...gram._fold import Fold
+from ...gram._tiles import LONGEST_SIDE
+from ...gram._values import Values
+from ...items._ragged import Ragged
+from .._ragged_batch import LaneBatch
 from ._strands import as_columns
 from ._window_fold import WindowFold
 

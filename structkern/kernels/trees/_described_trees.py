@@ -4,12 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._native import subtree_nodes
-from .._typing import Codes
-from ..gram._fold import Fold
-from ..items._encode import encode_trees
-from ..items._encoding import Encoding, form
-from ..items._ragged import Ragged
+from ..._native import subtree_nodes
+from ..._typing import Codes
+from ...gram._fold import Fold
+from ...items._encode import encode_trees
+from ...items._encoding import Encoding, form
+from ...items._ragged import Ragged
 
 LABEL, ARITY, SUBTREE, SIZE, INNER_SIZE, SLOT, TO_PARENT, TO_LARGEST, PRODUCTION = range(9)
 
