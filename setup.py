@@ -1,5 +1,6 @@
 """Builds the Cython modules, the numerical ones once per instruction set."""
 
+import multiprocessing
 import os
 import sysconfig
 from pathlib import Path
@@ -9,20 +10,26 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 NATIVE = Path("structkern/_native")
-PORTABLE = {
-    "cpu",
-    "features",
-    "position_trie",
-    "subtree_nodes",
-    "tables",
-    "tree_losses",
-}  # of its sources, those built only once
+# Of its sources, those built only once.
+PORTABLE = {"cpu", "features", "position_trie", "subtree_nodes", "tables", "tree_losses"}
 SHARED_RUNTIME = "structkern._cython_runtime"  # memoryview support, compiled once for all
 FLAGS = ["-O3", "-g0", "-ffp-contract=fast", "-fno-math-errno", "-fno-wrapv"]
 if "-O0" in os.environ.get("CFLAGS", "").split():  # a quick build, to debug or to check packaging
     FLAGS.remove("-O3")
 # The hot loops of these have short bodies.
 UNROLLED = {"counts", "subtree", "window_profile", "window_sweep"}
+
+# Cython's shortcuts through the interpreter take longer to compile than they ever save here.
+SHORTCUTS = ["FAST_THREAD_STATE", "UNPACK_METHODS", "USE_DICT_VERSIONS", "USE_PYLONG_INTERNALS"]
+FLAGS += [f"-DCYTHON_{name}=0" for name in SHORTCUTS]
+# Optimising Cython's own helpers would take two fifths of the build, and no hot loop calls them.
+AFTER_OUR_CODE = "/* #### Code section: module_exttypes ### */"
+NO_OPTIMISATION = """
+#ifdef __clang__
+#pragma clang optimize off
+#else
+#pragma GCC optimize("O0")
+#endif"""
 
 if sysconfig.get_platform().endswith("x86_64"):
     INSTRUCTION_SETS = {
@@ -49,13 +56,15 @@ def variant(module, instruction_set):
     """The same C code again, as the module ``<name>_<instruction set>``."""
     name, code = module.name.rpartition(".")[2], Path(module.sources[0])
     wrapper = code.with_name(f"{name}_{instruction_set}.c")
-    if not wrapper.exists():
-        wrapper.write_text(f'#define PyInit_{name} PyInit_{wrapper.stem}\n#include "{code.name}"\n')
+    text = f"#define PyInit_{name} PyInit_{wrapper.stem}\n{code.read_text('utf-8')}"
+    text = text.replace(AFTER_OUR_CODE, NO_OPTIMISATION)
+    if not wrapper.exists() or wrapper.read_text("utf-8") != text:
+        wrapper.write_text(text, "utf-8")
     return Extension(
         f"{module.name}_{instruction_set}",
         [str(wrapper)],
         include_dirs=module.include_dirs,
-        depends=[*module.depends, str(code)],
+        depends=module.depends,
         extra_compile_args=module.extra_compile_args + INSTRUCTION_SETS[instruction_set],
     )
 
@@ -74,6 +83,7 @@ modules = cythonize(
     [Extension(SHARED_RUNTIME, [], extra_compile_args=FLAGS), *map(extension, sources)],
     build_dir="build/cython",
     include_path=["."],
+    nthreads=os.cpu_count() if multiprocessing.get_start_method() == "fork" else 0,
     shared_utility_qualified_name=SHARED_RUNTIME,
     compiler_directives={
         "language_level": 3,
@@ -81,6 +91,9 @@ modules = cythonize(
         "wraparound": False,
         "initializedcheck": False,
         "cdivision": True,
+        "binding": False,
+        "auto_pickle": False,
+        "optimize.unpack_method_calls": False,
     },
 )
 extensions = [module for module in modules if module.name not in numerical]

@@ -1,3 +1,5 @@
+# The one list of public names: see _registry.py.
+from . import testing as testing
 from ._errors import GramWarning as GramWarning
 from ._errors import KernelOverflowError as KernelOverflowError
 from ._errors import ModelFileError as ModelFileError
@@ -5,6 +7,7 @@ from ._errors import NotSeparableError as NotSeparableError
 from ._errors import ReadError as ReadError
 from .explanation._explain import Explanation as Explanation
 from .explanation._explain import explain as explain
+from .explanation._feature_weights import feature_weights as feature_weights
 from .io._read import Dataset as Dataset
 from .io._read import read as read
 from .items._collection import as_items as as_items
@@ -19,7 +22,9 @@ from .kernels._algebra import SumKernel as SumKernel
 from .kernels._base import Kernel as Kernel
 from .kernels._mercer import MercerReport as MercerReport
 from .kernels._mercer import check_mercer as check_mercer
+from .kernels.custom._features import FeatureKernel as FeatureKernel
 from .kernels.custom._pairs import FunctionKernel as FunctionKernel
+from .kernels.custom._pairs import PairKernel as PairKernel
 from .kernels.sets._all_subset import AllSubsetKernel as AllSubsetKernel
 from .kernels.strings._all_subsequence import AllSubsequenceKernel as AllSubsequenceKernel
 from .kernels.strings._gap_weighted import GapWeightedKernel as GapWeightedKernel
@@ -34,8 +39,10 @@ from .kernels.vectors._dot_products import LinearKernel as LinearKernel
 from .kernels.vectors._dot_products import PolynomialKernel as PolynomialKernel
 from .kernels.vectors._dot_products import RBFKernel as RBFKernel
 from .learn._classifier import KernelSVC as KernelSVC
+from .learn._evaluation import evaluate as evaluate
 from .learn._nystroem import NystroemFeatures as NystroemFeatures
 from .learn._regressor import KernelSVR as KernelSVR
+from .learn._results import Evaluation as Evaluation
 from .learn._search import KernelSearchCV as KernelSearchCV
 from .learn._transformer import GramTransformer as GramTransformer
 from .store._file import load as load

@@ -4,13 +4,42 @@ import random
 import subprocess
 import sys
 import textwrap
+from collections import Counter
 from pathlib import Path
 
 from hypothesis import strategies as st
 
-from structkern import Tree
+from structkern import FeatureKernel, PairKernel, Tree
+from structkern._registry import FAMILIES, kernels_of, public
 
 ROOT = Path(__file__).parents[1]
+
+
+class Letters(FeatureKernel):
+    """Each letter, and each pair of neighbours, with weights of both signs."""
+
+    def __init__(self, weight=1.0, *, normalize=False):
+        self.weight, self.normalize = weight, normalize
+
+    def features(self, item):
+        if not (isinstance(self.weight, float) and 0 < self.weight < 1e300):
+            raise ValueError("weight must be positive")
+        pairs = {item[at : at + 2]: -self.weight * at for at in range(len(item) - 1)}
+        return {**Counter(item), **pairs}
+
+
+class SharedStart(PairKernel):
+    def compare(self, x, z):
+        return sum(x[:end] == z[:end] for end in range(1, min(len(x), len(z)) + 1))
+
+
+def registered():
+    """Each kernel that has a name on the command line, unnormalised, with its family."""
+    return [
+        (family, public(name)._usual().set_params(normalize=False))
+        for family in FAMILIES
+        for name in kernels_of(family).values()
+    ]
 
 
 def random_strings(count, shortest, longest, alphabet="ACGT", seed=0):

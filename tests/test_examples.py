@@ -34,6 +34,6 @@ def test_manual_and_docstrings(tmp_path, monkeypatch):
     assert runner.failures == 0
 
 
-def test_the_stub_lists_the_public_names():
-    stub = (ROOT / "structkern" / "__init__.pyi").read_text()
-    assert sorted(re.findall(r" as (\w+)", stub)) == structkern.__all__
+def test_every_public_name_is_in_the_manual():
+    manual = "".join(path.read_text() for path in ROOT.glob("docs/*.md"))
+    assert [name for name in structkern.__all__ if not re.search(rf"\b{name}\b", manual)] == []

@@ -7,7 +7,9 @@ early, with meaningless results, once it is non-zero.
 """
 
 import os
+from functools import cache
 from importlib import import_module
+from pkgutil import iter_modules
 from typing import TYPE_CHECKING
 
 from .cpu import supported
@@ -30,12 +32,6 @@ if TYPE_CHECKING:
     from . import window_sweep as window_sweep
     from . import window_table as window_table
 
-_PER_INSTRUCTION_SET = {
-    *("counts", "gap_features", "gap_weighted", "partial_tree", "solver", "subsequence"),
-    *("subset", "subtree", "tile", "weighted_degree", "window_profile", "window_sweep"),
-    *("string_losses", "window_losses", "window_table", "descent"),
-}
-
 SUPPORTED = supported()
 VARIABLE = "STRUCTKERN_SIMD"
 
@@ -49,6 +45,13 @@ def instruction_set() -> str:
 
 
 def __getattr__(name: str) -> object:
-    if name not in _PER_INSTRUCTION_SET:
+    if name not in _built():
         raise AttributeError(name)
     return import_module(f"{__name__}.{name}_{instruction_set()}")
+
+
+@cache
+def _built() -> set[str]:
+    """The sources that are built per instruction set."""
+    names, suffix = [module.name for module in iter_modules(__path__)], f"_{SUPPORTED[0]}"
+    return {name.removesuffix(suffix) for name in names if name.endswith(suffix)}

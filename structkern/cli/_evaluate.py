@@ -39,9 +39,8 @@ def evaluate(
       structkern evaluate trees.tsv --kernel all-subtree:decay=0.3 -C 1 -C 10 --json
       structkern evaluate variants.xlsx --regression --label fitness
     """
-    from ..learn._evaluation import cross_validated, on_test_items
-    from ._inputs import how_read, like_training, read_data, targets_of
-    from ._summary import summary, summary_lines
+    from ._inputs import how_read, like_training, read_data
+    from ._summary import summary_lines
     from ._task import Task
 
     _flags.check_output(page, [*data, *test, flags["label_file"]])
@@ -53,14 +52,13 @@ def evaluate(
         held_out = read_data(test, options, flags["label_file"], task.data._labelled_by_name)
         if flags["label_file"] and held_out._numbered and task.data._numbered:
             raise ValueError("the items have no ids, so --label-file cannot tell --test from DATA")
-        truth = targets_of(held_out, task.is_regression, options.decimal)
-        evaluation = on_test_items(task, held_out, truth)
+        evaluation = task.tested(held_out)
     else:
-        evaluation = cross_validated(task)
-    result = summary(evaluation)
+        held_out, evaluation = task.data, task.cross_validated()
+    result = evaluation.scores | {"kind": task.data.kind}
     click.echo(json.dumps(result) if as_json else "\n".join(summary_lines(result)))
     if page is not None:
         from ._report import report
 
         with replacing(page) as file:
-            file.write(report(evaluation, result))
+            file.write(report(task, held_out, evaluation, result))

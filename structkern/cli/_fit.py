@@ -26,6 +26,7 @@ def fit(data: tuple[str, ...], output: str, **flags: Any) -> None:
     """
     import numpy as np
 
+    from ..kernels._spelling import flags as spelled
     from ..store._file import save
     from ._inputs import how_read
     from ._task import Task
@@ -35,7 +36,7 @@ def fit(data: tuple[str, ...], output: str, **flags: Any) -> None:
     model, tried = task.fit()
     model.reading_ = how_read(task.data, task.options)
     save(model.set_params(n_jobs=None, device="cpu"), output)
-    click.echo(f"flags    {task.flags(model.kernel_, model.C)}")
+    click.echo(f"flags    {spelled(model.kernel_, model.C)}")
     if tried:
         best = np.nanmax([candidate.score for candidate in tried])
         click.echo(

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
+from .._registry import FAMILIES, kernels_of
 from ..io._options import FORMATS, KINDS
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
@@ -69,10 +70,8 @@ kernels = click.option(
     "specs",
     metavar="NAME[:KEY=VALUE,...]",
     multiple=True,
-    help="For strings: all-subsequence, gap-weighted, spectrum, mismatch, gapped-kmer, "
-    "weighted-degree. For trees: all-subtree, complete-subtree, partial-tree. For sets: "
-    "all-subset. For vectors: rbf, linear, polynomial. Given several times or not at all, it is "
-    "chosen by cross-validation.",
+    help="".join(f"For {family}s: {', '.join(kernels_of(family))}. " for family in FAMILIES)
+    + "Given several times or not at all, it is chosen by cross-validation.",
 )
 
 regression = click.option("--regression", is_flag=True, help="The labels are numbers to predict.")

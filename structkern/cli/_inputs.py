@@ -10,11 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..io import _numbers
-from ..io._kinds import KINDS, recognise
+from ..io._kinds import KINDS, kind_of
 from ..io._options import Options
 from ..io._read import Dataset, read_batches, read_files
-from ..items._collection import Items, is_text
-from ..items._encode import symbols_of
+from ..items._collection import Items
 from ..kernels._choice import family_of
 from ._notes import note
 
@@ -137,11 +136,4 @@ def batches_for(model: Any, paths: Sequence[str], options: Options) -> Iterator[
 def _kind_of(model: Any) -> str:
     """For a model that was trained in Python."""
     items = Items(model.support_vectors_)
-    family = model.kernel_._family() or family_of(items)
-    if family != "string":
-        return family
-    if not all(is_text(item) or isinstance(item, bytes) for item in items):
-        return "words"
-    texts: list[Any] = items.map(symbols_of)
-    kind = recognise(texts) if texts else "text"
-    return kind if kind != "tree" and all(text == text.upper() for text in texts) else "text"
+    return kind_of(items, model.kernel_._family() or family_of(items))

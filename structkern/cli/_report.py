@@ -2,45 +2,47 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from copy import copy
 from typing import Any
 
 import numpy as np
 from scipy.stats import rankdata
 
+from .._typing import Floats
 from ..explanation._explain import explain
-from ..learn._evaluation import Evaluation, Fold
+from ..io._read import Dataset
+from ..kernels._base import Kernel
+from ..learn._results import Evaluation
 from ..pages import _plots
 from ..pages._html import MOST_BYTES, PALETTE, Markup, page, shade, table, text
 from ._summary import share
+from ._task import Task
 
 _MOST_PLOTTED = 400  # items in the heat map and the PCA
 _MOST_CLASSES = 40  # in a table
 _MISTAKES = 6
 
 
-def report(evaluation: Evaluation, result: dict[str, Any]) -> bytes:
+def report(task: Task, held_out: Dataset, evaluation: Evaluation, result: dict[str, Any]) -> bytes:
     """``result`` is the JSON of the command."""
-    task = evaluation.task
     ranking = [] if task.is_regression else [c for c, _ in Counter(task.targets).most_common()]
     styles = {label: at for at, label in enumerate(sorted(ranking[: len(PALETTE)]))}
-    sections = [*_scores(evaluation, result), *_candidates(evaluation, result)]
+    sections = [*_scores(task, result), *_candidates(task, result)]
     if task.is_regression:
-        picture = _plots.predicted_against_true(evaluation.truth, evaluation.pooled()[0])
+        picture = _plots.predicted_against_true(evaluation._truth, evaluation.predictions)
         sections += ["<h2>Predictions</h2>", _figure(picture, "Each dot is a held-out item.")]
     else:
         sections += [*_classes(result), *_curves(evaluation, styles)]
-    sections += _kernel(evaluation, styles)
+    sections += _kernel(task, evaluation._choice.kernel, styles)
     room = MOST_BYTES - len("".join(sections).encode())
-    for mistake in _mistakes(evaluation):
+    for mistake in _mistakes(task, held_out, evaluation):
         if (room := room - len(mistake.encode())) < 0:
             break
         sections.append(mistake)
     return page("structkern evaluation", sections)
 
 
-def _scores(evaluation: Evaluation, result: dict[str, Any]) -> Iterator[str]:
-    files = ", ".join(dict.fromkeys(source.name for source in evaluation.task.data._sources))
+def _scores(task: Task, result: dict[str, Any]) -> Iterator[str]:
+    files = ", ".join(dict.fromkeys(source.name for source in task.data._sources))
     if "n_test" in result:
         method = f"Scored on {result['n_test']:,} test items."
     else:
@@ -55,7 +57,7 @@ def _scores(evaluation: Evaluation, result: dict[str, Any]) -> Iterator[str]:
     yield f"<p>The model: <code>{text(result['flags'])}</code></p>"
 
 
-def _candidates(evaluation: Evaluation, result: dict[str, Any]) -> Iterator[str]:
+def _candidates(task: Task, result: dict[str, Any]) -> Iterator[str]:
     if not result["candidates"]:
         return
     rows: dict[str, dict[Any, str]] = {}
@@ -67,7 +69,7 @@ def _candidates(evaluation: Evaluation, result: dict[str, Any]) -> Iterator[str]
         )
     Cs = list(next(iter(rows.values())))
     yield "<h2>Candidates</h2>"
-    yield f"<p>Cross-validated {evaluation.task.score_name}. The choice is in bold.</p>"
+    yield f"<p>Cross-validated {task.score_name}. The choice is in bold.</p>"
     header = ["Kernel", *(f"C = {float(C):g}" for C in Cs)]
     yield table(header, ([kernel, *scores.values()] for kernel, scores in rows.items()))
 
@@ -96,10 +98,10 @@ def _classes(result: dict[str, Any]) -> Iterator[str]:
 
 def _curves(evaluation: Evaluation, styles: dict[str, int]) -> Iterator[str]:
     # Each fold's model has a scale and a bias of its own, so only ranks can be pooled.
-    truth, scores = evaluation.truth, np.empty_like(evaluation.pooled()[1])
-    for fold in evaluation.folds:
-        scores[fold.positions] = (rankdata(fold.scores, axis=0) - 0.5) / len(fold.positions)
-    classes = evaluation.task.classes.tolist()
+    truth, scores = evaluation._truth, _per_class(evaluation).copy()
+    for own, *_ in evaluation._folds:
+        scores[own] = (rankdata(scores[own], axis=0) - 0.5) / len(own)
+    classes = sorted(set(evaluation._targets))
     drawn = [label for label in styles if 0 < (truth == label).sum() < len(truth)]
     curves = [(styles[c], truth == c, scores[:, classes.index(c)]) for c in drawn]
     if curves:
@@ -108,14 +110,13 @@ def _curves(evaluation: Evaluation, styles: dict[str, int]) -> Iterator[str]:
         yield _figure(_plots.precision_recall(curves), "Precision and recall")
 
 
-def _kernel(evaluation: Evaluation, styles: dict[str, int]) -> Iterator[str]:
-    task = evaluation.task
+def _kernel(task: Task, kernel: Kernel, styles: dict[str, int]) -> Iterator[str]:
     sample = np.random.RandomState(0).permutation(len(task.data))[:_MOST_PLOTTED]
     sample = sample[task.targets[sample].argsort(kind="stable")]
     if len(sample) < 2:
         return
     targets = task.targets[sample]
-    gram = evaluation.kernel(task.items.take(sample), n_jobs=task.template.n_jobs)
+    gram = kernel(task.items.take(sample), n_jobs=task.template.n_jobs)
     own = None if task.is_regression else np.array([styles.get(c, len(PALETTE)) for c in targets])
     which = "The" if len(sample) == len(task.data) else f"A sample of {len(sample)}"
     yield f"<h2>What the kernel sees</h2><p>{which} training items. {_legend(styles)}</p>"
@@ -124,13 +125,12 @@ def _kernel(evaluation: Evaluation, styles: dict[str, int]) -> Iterator[str]:
     yield _figure(_plots.kernel_pca(gram, own, targets), "Kernel PCA")
 
 
-def _mistakes(evaluation: Evaluation) -> Iterator[str]:
-    task, data, truth = evaluation.task, evaluation.data, evaluation.truth
-    predicted, scores = evaluation.pooled()
+def _mistakes(task: Task, data: Dataset, evaluation: Evaluation) -> Iterator[str]:
+    truth, predicted = evaluation._truth, evaluation.predictions
     if task.is_regression:
         confidence = abs(predicted - truth)
     else:
-        confidence = np.where(predicted != truth, 1 + scores.max(axis=1), 0)
+        confidence = np.where(predicted != truth, 1 + _per_class(evaluation).max(axis=1), 0)
     worst = [at for at in np.argsort(-confidence, kind="stable")[:_MISTAKES] if confidence[at] > 0]
     yield f"<h2>The {'largest errors' if task.is_regression else 'most confident mistakes'}</h2>"
     if not worst:
@@ -143,20 +143,16 @@ def _mistakes(evaluation: Evaluation) -> Iterator[str]:
             f"<h3>{text(data.ids[at])}: {real}, predicted as {said}</h3>"
             f"<small>{text(data._place(at))}</small>"
         )
-        fold = next(fold for fold in evaluation.folds if at in fold.positions)
+        model = evaluation._folds[evaluation.folds[at]].model.set_params(device="cpu")
         try:
-            yield explain(_model_of(fold, evaluation), data.items[at])._repr_html_()
+            yield explain(model, data.items[at])._repr_html_()
         except (MemoryError, OverflowError, ValueError) as error:
             yield f"<p>No picture: {text(error)}.</p>"
 
 
-def _model_of(fold: Fold, evaluation: Evaluation) -> Any:
-    """The model that made the mistake. A fold's has seen only a matrix, so it gets its items."""
-    model = copy(fold.model)
-    if evaluation.data is evaluation.task.data:
-        model.kernel = model.kernel_ = fold.kernel
-        model.support_vectors_ = evaluation.task.items.take(model.support_).data
-    return model.set_params(device="cpu")
+def _per_class(evaluation: Evaluation) -> Floats:
+    decisions = evaluation.decisions
+    return np.column_stack([-decisions, decisions]) if decisions.ndim == 1 else decisions
 
 
 def _legend(styles: dict[str, int]) -> str:

@@ -1,36 +1,12 @@
-"""The result of ``structkern evaluate``, as JSON's values and as lines of text."""
+"""The result of ``structkern evaluate`` as lines of text."""
 
-import math
 from collections.abc import Iterator
 from typing import Any
 
-from ..kernels._spelling import format_kernel
-from ..learn._evaluation import Evaluation
 from ._notes import printable
 
 _SCORES = ("accuracy", "auc", "r2", "spearman")
 _WIDEST_CONFUSION = 20  # classes
-
-
-def summary(evaluation: Evaluation) -> dict[str, Any]:
-    def settings(choice: Any) -> dict[str, Any]:
-        C = choice.C if math.isfinite(choice.C) else "inf"
-        return {"kernel": format_kernel(choice.kernel), "C": C}
-
-    task = evaluation.task
-    result: dict[str, Any] = evaluation.scores() | settings(evaluation)
-    result |= {"kind": task.data.kind, "n_train": len(task.data)}
-    if evaluation.data is task.data:
-        result |= {"folds": len(evaluation.folds)}
-    else:
-        result |= {"n_test": len(evaluation.data)}
-    result |= {"flags": task.flags(evaluation.kernel, evaluation.C)}
-    result |= {"epsilon": task.template.epsilon} if task.is_regression else evaluation.per_class()
-    result["candidates"] = [
-        settings(tried) | {"score": None if math.isnan(tried.score) else tried.score}
-        for tried in evaluation.candidates
-    ]
-    return result
 
 
 def summary_lines(result: dict[str, Any]) -> Iterator[str]:

@@ -1,7 +1,6 @@
 """What ``fit`` and ``evaluate`` are asked to learn, and the choice of a kernel and C for it."""
 
 import math
-import shlex
 import warnings
 from collections import Counter
 from collections.abc import Sequence
@@ -21,22 +20,17 @@ from ..items._collection import Items
 from ..kernels._base import Kernel
 from ..kernels._choice import PRACTICAL
 from ..kernels._spelling import format_kernel, parse_kernel
-from ..learn._candidates import candidates, recomputes
+from ..learn._candidates import recomputes
 from ..learn._classifier import KernelSVC
-from ..learn._folds import workload_of
+from ..learn._evaluation import evaluate
+from ..learn._grid import Grid
 from ..learn._regressor import KernelSVR
+from ..learn._results import Candidate, Evaluation, Fold
 from ..learn._search import KernelSearchCV
 from ._inputs import check_classes, items_of, read_data, targets_of
 
 FOLDS = 5
 _CS = tuple(map(float, KernelSearchCV().Cs))
-
-
-@dataclass(frozen=True)
-class Candidate:
-    kernel: Kernel
-    C: float
-    score: float  # cross-validated, by `Task.score`; NaN if it has none
 
 
 @dataclass(frozen=True)
@@ -108,10 +102,6 @@ class Task:
         return isinstance(self.template, KernelSVR)
 
     @cached_property
-    def classes(self) -> NDArray[Any]:
-        return np.unique(self.targets)
-
-    @cached_property
     def items(self) -> Items:
         return items_of(self.data)
 
@@ -127,21 +117,22 @@ class Task:
             return "R²"
         return "balanced accuracy" if self.template.class_weight else "accuracy"
 
-    def kernels(self) -> list[Kernel]:
-        """Those to cross-validate."""
-        splits = KernelSearchCV(self.template, cv=FOLDS)._splits(self.targets, None)
-        subsets, weights = [train for train, _ in splits], np.ones(len(self.targets))
-        workload = workload_of(self.template, self.targets, weights, subsets, self.Cs)
-        family = KINDS[self.data.kind].family
-        job = self.template, self.items, workload
-        kernels = self.named_kernels or candidates(*job, family)
+    def search(self) -> KernelSearchCV:
+        def scorer(model: Any, X: Any, y: NDArray[Any]) -> float:
+            return self.score(y, model.predict(X))
+
+        named = self.named_kernels or None
+        grid = Grid(self.template, named, self.Cs, scorer, self.items, self.targets)
+        subsets = [train for train, _ in grid.splits(FOLDS, 0, None)]
+        kernels = grid.settle_kernels(subsets, KINDS[self.data.kind].family)
+        job = self.template, self.items, grid.workload(subsets)
         if any(recomputes(kernel, *job) for kernel in kernels):
             warnings.warn(
                 "the Gram matrix does not fit in memory, so each fold computes its own values; "
                 "it is far quicker to choose --kernel and -C on a sample, and to use --test",
                 stacklevel=2,
             )
-        return kernels
+        return KernelSearchCV(self.template, kernels=kernels, Cs=self.Cs, cv=FOLDS, scoring=scorer)
 
     def score(self, truth: NDArray[Any], predicted: NDArray[Any]) -> float:
         """What the choice goes by."""
@@ -160,21 +151,31 @@ class Task:
             warnings.warn("there are too few items to choose by cross-validation", stacklevel=2)
             kernel = [*self.named_kernels, PRACTICAL[KINDS[self.data.kind].family]][0]
             return self._fit(kernel, self.scale if self.scale in self.Cs else self.Cs[0]), []
-        search = KernelSearchCV(
-            self.template,
-            kernels=self.kernels(),
-            Cs=self.Cs,
-            cv=FOLDS,
-            scoring=lambda model, X, y: self.score(y, model.predict(X)),
-        ).fit(self.items, self.targets)
+        search = self.search().fit(self.items, self.targets)
         tried = zip(
             search.cv_results_["params"], search.cv_results_["mean_test_score"], strict=True
         )
         return search.best_estimator_, [Candidate(**p, score=float(score)) for p, score in tried]
 
-    def flags(self, kernel: Kernel, C: float) -> str:
-        """Those that repeat a choice."""
-        return shlex.join(["--kernel", format_kernel(kernel), "-C", repr(C).removesuffix(".0")])
+    def cross_validated(self) -> Evaluation:
+        if not self.can_cross_validate:
+            need = f"{2 * FOLDS} items" if self.is_regression else f"two classes of {FOLDS} items"
+            raise ValueError(
+                f"cross-validation needs {need} or more; check the labels, or use --test"
+            )
+        return evaluate(self.search(), self.items, self.targets, cv=FOLDS)
+
+    def tested(self, test: Dataset) -> Evaluation:
+        truth = targets_of(test, self.is_regression, self.options.decimal)
+        if not self.is_regression and (unseen := sorted(set(truth) - set(self.targets))):
+            problem = f"no training item has the test label {unseen[0]!r}"
+            if len(unseen) == len(set(truth)) and test._labelled_by_name:
+                raise ValueError(f"{problem}; name the test files as the training files are named")
+            warnings.warn(f"{problem}, so it is never predicted", stacklevel=2)
+        model, tried = self.fit()
+        choice = clone(model).set_params(kernel=model.kernel_)
+        fold = Fold.of(np.arange(len(test)), model, items_of(test))
+        return Evaluation(choice, self.items, self.targets, truth, [fold], tried)
 
     def _fit(self, kernel: Kernel, C: float) -> Any:
         return clone(self.template).set_params(kernel=kernel, C=C).fit(self.items, self.targets)

@@ -1,6 +1,7 @@
 """`explain`, and what it returns."""
 
 import warnings
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -8,27 +9,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils.validation import check_is_fitted
 
 from .. import _checks
 from .._errors import KernelOverflowError
 from .._lazy import lazy
 from .._typing import Floats
 from ..gram._workers import Workers
-from ..items._collection import Items, is_foreign, is_text
-from ..items._encode import elements_of, flatten_tree, symbols_of
+from ..items._collection import Items
+from ..items._encode import elements_of, nodes_of, symbols_of
 from ..items._encoding import Encoding, form
-from ..items._tree import Tree
+from ..items._families import is_dna, is_foreign, is_letters
 from ..kernels._base import Kernel
 from ..kernels._share import Share
-from ..learn._search import KernelSearchCV
-from ..learn._svm import SupportVectorMachine
+from ..learn._search import machine_of
 from ..pages._parts import render_parts
 from ._leaves import leaves_on
 
 _SUPPORTS_SHOWN = 10
 _TARGETS_REMEMBERED = 8
-_BASES = frozenset("ACGTUNacgtun-")
 
 
 class Support(NamedTuple):
@@ -121,7 +119,10 @@ def explain(model: Any, item: Any, target: Any = None, *, key: Any = None) -> Ex
     leaves = leaves_on(reference.kernel, key)
     encoding, row = reference.encode(x, workers)
     decisions = prepared.expansion(workers)(row, workers, reference.names(x)) + machine.intercept_
-    prediction, target, shares = machine._toward(decisions, target)
+    prediction = machine._predictions(decisions).tolist()[0]
+    if hasattr(machine, "classes_"):
+        target = machine.classes_.tolist()[machine._code(prediction if target is None else target)]
+    shares = machine._shares(target)
 
     if (memory := prepared.memories.get(target)) is None:
         if len(prepared.memories) == _TARGETS_REMEMBERED:
@@ -129,11 +130,11 @@ def explain(model: Any, item: Any, target: Any = None, *, key: Any = None) -> Ex
         fresh: Any = prepared.weights.combined(shares), [{} for _ in reference.columns.terms]
         memory = prepared.memories.setdefault(target, fresh)
     coefficients, tables = memory
-    kind, parts = _parts(leaves[0].kernel, leaves[0].of(encoding))
+    kind, parts = _parts(leaves[0].kernel, encoding.at(leaves[0].path))
     scores, own, columns = np.zeros(len(parts)), row.terms(), reference.columns
     for leaf in leaves if parts and coefficients.any() else ():
         terms = own[leaf.number], columns.terms[leaf.number], columns.folds[leaf.number]
-        share = Share(leaf.of(encoding), *terms, coefficients, tables[leaf.number], workers)
+        share = Share(encoding.at(leaf.path), *terms, coefficients, tables[leaf.number], workers)
         with np.errstate(over="ignore", invalid="ignore"):
             scores += leaf.kernel._losses(share)
     decision = float(decisions[0] @ shares)
@@ -152,12 +153,7 @@ def explain(model: Any, item: Any, target: Any = None, *, key: Any = None) -> Ex
 
 
 def _machine(model: Any) -> Any:
-    if not isinstance(model, KernelSearchCV | SupportVectorMachine):
-        raise TypeError(
-            f"explain takes a KernelSVC, KernelSVR or KernelSearchCV, not {type(model).__name__}"
-        )
-    check_is_fitted(model)
-    machine: Any = getattr(model, "best_estimator_", model)
+    machine = machine_of(model, "explain")
     if not isinstance(machine.kernel_, Kernel) or machine.kernel_._family() == "vector":
         raise ValueError("cannot explain vectors, a precomputed matrix or a kernel function")
     return machine
@@ -185,8 +181,7 @@ def _known_symbols(encoding: Encoding, known: tuple[bool, ...] | None) -> tuple[
     """Whether the training items have symbols at all, have words, and are DNA."""
     items = islice(encoding.collections[0], 20)
     symbols = [part for item in items for part in islice(symbols_of(item), 200)]
-    bases = sum(part in _BASES for part in symbols)
-    return bool(symbols), _has_words(symbols), bases > 0.95 * len(symbols)
+    return bool(symbols), _has_words(symbols), is_dna(Counter(symbols))
 
 
 def _has_words(symbols: list[Any]) -> bool:
@@ -195,8 +190,8 @@ def _has_words(symbols: list[Any]) -> bool:
 
 def _kind_of_string(item: Any, symbols: list[Any], *training: bool) -> str:
     """The training items say whether "cat" is DNA, and whether a list was meant as one item."""
-    has_symbols, has_words, is_dna = training
-    if not (is_text(item) or isinstance(item, bytes | bytearray)):
+    has_symbols, has_words, of_dna = training
+    if not is_letters(item):
         if has_symbols and _has_words(symbols) and not has_words:
             warnings.warn(
                 "explain takes one item, so this list is read as its tokens", stacklevel=4
@@ -204,7 +199,7 @@ def _kind_of_string(item: Any, symbols: list[Any], *training: bool) -> str:
         return "words"
     if has_words:
         warnings.warn("the model knows lists of words, and this item is not split", stacklevel=4)
-    return "dna" if is_dna else "text"
+    return "dna" if of_dna else "text"
 
 
 def _parts(kernel: Kernel, encoding: Encoding) -> tuple[str, list[Any]]:
@@ -216,8 +211,4 @@ def _parts(kernel: Kernel, encoding: Encoding) -> tuple[str, list[Any]]:
     if kernel._family() == "string":
         symbols = list(symbols_of(item))
         return _kind_of_string(item, symbols, *_known_symbols(encoding.known)), symbols
-    nodes, pending = [], [Tree._from_flat(*flatten_tree(item))]
-    while pending:
-        nodes.append(pending.pop())
-        pending.extend(reversed(nodes[-1].children))
-    return "tree", nodes
+    return "tree", nodes_of(item)

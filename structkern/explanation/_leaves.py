@@ -1,9 +1,7 @@
 """The plain kernels of a weighted sum, and the fields that they read."""
 
-from functools import reduce
 from typing import Any, NamedTuple
 
-from ..items._encoding import Encoding
 from ..kernels._base import Kernel
 
 
@@ -11,9 +9,6 @@ class Leaf(NamedTuple):
     number: int  # among the terms of the kernel's batch
     kernel: Kernel
     path: tuple[Any, ...]  # the keys that lead from a record to its items
-
-    def of(self, encoding: Encoding) -> Encoding:
-        return reduce(Encoding.field, self.path, encoding)
 
 
 def leaves_on(kernel: Kernel, key: Any) -> list[Leaf]:

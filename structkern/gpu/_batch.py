@@ -61,9 +61,7 @@ def on_device(batch: Batch, share: float, workers: Workers, name: str) -> Batch:
     if workers.needs_gpu:
         if (program := batch.gpu_program()) is None:
             raise ValueError(
-                f"{name} has no GPU code; all-subsequence, weighted degree, gap-weighted up to "
-                'length 12, and gapped k-mer and mismatch up to 31 have. device="auto" takes the '
-                "CPU for the rest"
+                f'{name} has no GPU code; device="auto" takes the CPU for such kernels'
             )
         return _moved(batch, program, open_gpu(int(workers.device[5:] or 0)), workers)
 

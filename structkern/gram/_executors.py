@@ -8,7 +8,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from ..items._collection import is_foreign
+from ..items._families import is_foreign
 from ._assemble import Job
 from ._outputs import Output
 from ._progress import Progress

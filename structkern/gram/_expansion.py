@@ -73,8 +73,10 @@ class Tables:
 class Expansion:
     """Each term of a sum is folded if that pays. It never changes, so threads may share it."""
 
-    def __init__(self, columns: Columns, weights: Weights, workers: Workers) -> None:
-        self.columns, self.weights = columns, weights
+    def __init__(
+        self, columns: Columns, weights: Weights, workers: Workers, always: bool = False
+    ) -> None:
+        self.columns, self.weights, self.always = columns, weights, always
         self.folded = [
             self._folded(term, fold, workers) if fold and self._pays(term, fold) else None
             for term, fold in zip(columns.terms, columns.folds, strict=True)
@@ -106,7 +108,7 @@ class Expansion:
         if width * max(fold.size, count) > MOST_ENTRIES:
             return False
         row_cost = term.batch.sizes().sum() ** 2 / count
-        return bool(width * (fold.read_cost + fold.table_cost / _USES) < row_cost)
+        return self.always or bool(width * (fold.read_cost + fold.table_cost / _USES) < row_cost)
 
     def _folded(self, term: Term, fold: Fold, workers: Workers) -> Tables:
         weights, strays = self.weights.dense(), fold.strays

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..items import _node
-from ..items._encode import is_bracketed
+from ..items._collection import Items
+from ..items._encode import is_bracketed, symbols_of
+from ..items._families import is_dna, is_letters
 from ..items._tree import Tree
 from ._treebanks import unordered_tree
 
@@ -56,13 +58,24 @@ def recognise(contents: Sequence[Any], sequences: bool = False) -> str:
         return sum(counts[letter] for letter in letters) / max(1, counts.total())
 
     ambiguous_dna = sequences and share("ACGTUNRYKMBVDHSW.-") == 1 and share("ACGTUN") > 0.5
-    if share("ACGTUN-") > 0.95 or ambiguous_dna:
+    if is_dna(counts) or ambiguous_dna:
         return "dna"
     residues = share("ABCDEFGHIKLMNPQRSTUVWXYZ*-")
     if sequences and residues + share("JO.") > 0.9:
         return "protein"
     long_enough = 0.995 * counts.total() >= _SHORTEST_PROTEINS * len(sample)
     return "protein" if residues > 0.995 and long_enough else "text"
+
+
+def kind_of(items: Items, family: str) -> str:
+    """That with which a file would give items like these."""
+    if family != "string":
+        return family
+    if not all(map(is_letters, items)):
+        return "words"
+    texts: list[Any] = items.map(symbols_of)
+    kind = recognise(texts) if texts else "text"
+    return kind if kind != "tree" and all(text == text.upper() for text in texts) else "text"
 
 
 def to_item(content: Any, kind: str) -> Any:

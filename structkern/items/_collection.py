@@ -1,11 +1,9 @@
 """A user's ``X``: its items, kept as they are, and the names that errors call them by."""
 
 import reprlib
-import sys
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sized
 from dataclasses import dataclass, field, replace
 from itertools import pairwise, starmap
-from numbers import Real
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,38 +12,13 @@ from scipy import sparse
 
 from .._errors import ItemError
 from .._typing import Indices
+from ._families import is_foreign, is_letters, is_number, is_tree_object
 from ._tree import Tree
 
 _T = TypeVar("_T")
 
 MOST_PARTS = 2**20  # of a chunk, besides its first item
 _MOST_FIELDS = 16  # a longer list or tuple is taken for tokens
-
-
-def is_foreign(value: object, module: str, name: str) -> bool:
-    """``isinstance(value, module.name)``, without importing a library the user has not."""
-    return isinstance(value, getattr(sys.modules.get(module), name, ()))
-
-
-def is_text(value: object) -> bool:
-    return (
-        isinstance(value, str)
-        or is_foreign(value, "Bio.Seq", "Seq")
-        or is_foreign(value, "Bio.Seq", "MutableSeq")
-        or is_foreign(value, "Bio.SeqRecord", "SeqRecord")
-    )
-
-
-def is_number(value: object) -> bool:
-    return isinstance(value, Real | np.bool_)
-
-
-def is_tree_object(value: object) -> bool:
-    return (
-        isinstance(value, Tree)
-        or is_foreign(value, "nltk.tree", "Tree")
-        or is_foreign(value, "networkx", "Graph")
-    )
 
 
 def wrong_item(item: object, expected: str) -> ItemError:
@@ -92,7 +65,7 @@ class Items:
     def of(cls, X: Any, name: str = "X") -> "Items":
         if isinstance(X, Items):
             return X
-        if is_text(X) or isinstance(X, bytes | bytearray) or is_tree_object(X):
+        if is_letters(X) or is_tree_object(X):
             raise TypeError(
                 f"{name} must be a collection of items, not one {type(X).__name__}: "
                 "put it in a list, or use pair(x, z) for a single kernel value"

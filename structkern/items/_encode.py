@@ -14,8 +14,9 @@ from .._errors import ItemError
 from .._typing import Codes
 from . import _brackets, _graphs, _node
 from ._coder import Coder
-from ._collection import Items, is_foreign, is_text, is_tree_object, wrong_item
+from ._collection import Items, wrong_item
 from ._encoding import Encoding, form
+from ._families import family_of_type, is_foreign, is_text, is_tree_object
 from ._ragged import Ragged
 from ._tree import Tree, label_text
 
@@ -125,6 +126,15 @@ def flatten_tree(item: Any) -> tuple[list[str], list[int]]:
     return list(map(label_text, labels)), arities
 
 
+def nodes_of(item: Any) -> list[Tree]:
+    """In pre-order."""
+    nodes, pending = [], [Tree._from_flat(*flatten_tree(item))]
+    while pending:
+        nodes.append(pending.pop())
+        pending.extend(reversed(nodes[-1].children))
+    return nodes
+
+
 def is_bracketed(item: object) -> bool:
     if not isinstance(item, str):
         return False
@@ -153,14 +163,14 @@ def _flatten_nltk(root: Any) -> tuple[list[Any], list[int]]:
 
 
 def symbols_of(item: Any) -> Collection[Hashable]:
+    if family_of_type(item) != "string":
+        raise wrong_item(item, "a str, bytes, or a list or tuple of tokens")
     if isinstance(item, bytes | bytearray):
         item = item.decode("latin-1")  # a byte is the code point of the same number
-    elif is_text(item):
-        item = str(getattr(item, "seq", item))
-    elif isinstance(item, np.ndarray) and item.ndim == 1:
+    elif isinstance(item, np.ndarray):
         item = item.tolist()
-    elif not isinstance(item, list | tuple) or is_tree_object(item):
-        raise wrong_item(item, "a str, bytes, or a list or tuple of tokens")
+    elif not isinstance(item, list | tuple):
+        item = str(getattr(item, "seq", item))
     _check_size(len(item), MOST_SYMBOLS, "symbols")
     return item
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import wraps
+from functools import reduce, wraps
 from typing import Any, TypeVar, TypeVarTuple
 
 from ._collection import Items, key_name
@@ -31,6 +31,10 @@ class Encoding:
             fields = [items.field(key) for items in self.collections]
             self.forms.setdefault(name, Encoding(fields, self.known and self.known.field(key)))
         return self.forms[name]
+
+    def at(self, path: Sequence[Any]) -> "Encoding":
+        """Of the field to which these keys lead."""
+        return reduce(Encoding.field, path, self)
 
     def share_of_pairs(self) -> float:
         """Of all pairs of these items, those in their Gram matrix."""

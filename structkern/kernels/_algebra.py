@@ -28,7 +28,6 @@ _Leaves = list[tuple[Kernel, tuple[Any, ...]]]
 
 class _Composite(Kernel):
     _part_names: tuple[str, ...] = ("kernel",)
-    _has_gpu_code = True  # as far as its parts have
 
     def _parts(self) -> dict[str, Kernel]:
         parts = {name: getattr(self, name) for name in self._part_names}
@@ -49,6 +48,9 @@ class _Composite(Kernel):
 
     def _on_device(self, batch: Batch, encoding: Encoding, workers: Workers) -> Batch:
         return batch  # its parts are there already
+
+    def _has_gpu_code(self) -> bool:
+        return all(part._has_gpu_code() for part in self._parts().values())
 
     def _family(self) -> str | None:
         families = [part._family() for part in self._parts().values()]

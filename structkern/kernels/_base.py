@@ -20,6 +20,7 @@ from ..gram._normalize import normalized
 from ..gram._workers import Workers
 from ..items._collection import Items
 from ..items._encoding import Encoding
+from ._auto import is_auto
 from ._fingerprint import fingerprint
 from ._share import Share
 
@@ -27,12 +28,12 @@ from ._share import Share
 class Kernel(BaseEstimator, ABC):
     """The base of all kernels. A kernel holds parameters and nothing else.
 
-    Subclassing it is not part of the public interface.
+    For one of your own, subclass `FeatureKernel`, `PairKernel` or a built-in kernel.
     """
 
-    normalize: bool
+    normalize: bool = False
     _takes: ClassVar[str | None] = None  # "string", "tree", "set" or "vector"
-    _has_gpu_code: ClassVar[bool] = False
+    _practical: ClassVar[dict[str, Any]] = {}  # settings that learn better than the textbook's
 
     def __call__(
         self,
@@ -143,6 +144,10 @@ class Kernel(BaseEstimator, ABC):
         """Per symbol, node or element of x, what the share loses when that matches nothing."""
         raise NotImplementedError
 
+    def _feature_weights(self, encoding: Encoding, weights: Floats) -> dict[Any, float]:
+        """Per feature, what one more of it in x adds to Σ over the items of weight · k(x, item)."""
+        raise NotImplementedError
+
     def _leaves(self) -> list[tuple["Kernel", tuple[Any, ...]]]:
         """For each of its batch's terms, the kernel, and the keys that lead to its field."""
         return [(self, ())]
@@ -153,6 +158,21 @@ class Kernel(BaseEstimator, ABC):
     def _family(self) -> str | None:
         """The items that it takes, if that is known. Vectors get scikit-learn's checks."""
         return self._takes
+
+    @classmethod
+    def _usual(cls) -> Self:
+        """As the command line and ``kernel="auto"`` take it."""
+        return cls(**cls._practical, normalize=True)
+
+    def _sketch(self, items: Items, workers: Workers) -> Batch:
+        """A batch that is good only for its costs, and so needs no calibration."""
+        unset = {name: 1.0 for name, value in self.get_params().items() if is_auto(value)}
+        kernel = clone(self).set_params(**unset)
+        kernel._check()
+        return kernel._encode(Encoding([items]), workers)
+
+    def _has_gpu_code(self) -> bool:
+        return self._sketch(Items([]), Workers(device="cuda")).gpu_program() is not None
 
     def _batch(self, encoding: Encoding, workers: Workers) -> Batch:
         normalize = _checks.flag("normalize", self.normalize)

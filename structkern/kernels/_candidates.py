@@ -3,9 +3,10 @@
 import numpy as np
 from sklearn.base import clone
 
-from ..items._collection import Items, is_text
+from ..items._collection import Items
 from ..items._encode import encode_strings
 from ..items._encoding import Encoding
+from ..items._families import is_dna, is_letters
 from ._base import Kernel
 from ._choice import PRACTICAL, family_of
 from .strings._gap_weighted import GapWeightedKernel
@@ -36,9 +37,7 @@ def _for_strings(items: Items) -> list[Kernel]:
     aligned: list[Kernel] = []
     if np.ptp(strings.codes.lengths) == 0:
         aligned = [WeightedDegreeKernel(3), WeightedDegreeKernel(8)]
-    if not all(
-        is_text(item) or isinstance(item, bytes | bytearray) for item in items
-    ):  # words, or other tokens
+    if not all(map(is_letters, items)):  # words, or other tokens
         return [
             *aligned,
             SpectrumKernel(1),
@@ -47,7 +46,7 @@ def _for_strings(items: Items) -> list[Kernel]:
         ]
 
     counts = strings.counts()
-    if sum(counts[letter] for letter in "ACGTUNacgtun") > 0.95 * counts.total():
+    if is_dna(counts):
         both = set(counts) <= set(IUPAC)
         gapped = [GappedKmerKernel(length, k, both) for length, k in ((10, 6), (8, 5))]
         return [*aligned, *gapped, SpectrumKernel(6, reverse_complement=both)]

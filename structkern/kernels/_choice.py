@@ -1,13 +1,13 @@
 """The kernel that ``kernel="auto"`` stands for."""
 
 from collections import Counter
-from collections.abc import Set
 from typing import Any
 
 import numpy as np
 
-from ..items._collection import Items, is_number, is_text, is_tree_object, wrong_item
+from ..items._collection import Items, wrong_item
 from ..items._encode import is_bracketed
+from ..items._families import family_of_type, is_number, is_tree_object
 from ._base import Kernel
 from .sets._all_subset import AllSubsetKernel
 from .strings._all_subsequence import AllSubsequenceKernel
@@ -16,10 +16,10 @@ from .vectors._dot_products import RBFKernel
 
 # Per family of items. `calibrate` copies them, so they are never changed.
 PRACTICAL: dict[str, Kernel] = {
-    "string": AllSubsequenceKernel("auto", normalize=True),
-    "tree": AllSubtreeKernel(0.4, normalize=True),
-    "set": AllSubsetKernel("auto", normalize=True),
-    "vector": RBFKernel("auto", normalize=True),
+    "string": AllSubsequenceKernel._usual(),
+    "tree": AllSubtreeKernel._usual(),
+    "set": AllSubsetKernel._usual(),
+    "vector": RBFKernel._usual(),
 }
 
 
@@ -34,12 +34,8 @@ def family_of(items: Items) -> str:
 
 
 def _family(item: Any) -> str:
-    if is_tree_object(item):
-        return "tree"
-    if is_text(item) or isinstance(item, bytes | bytearray | list | tuple | np.ndarray):
-        return "string"
-    if isinstance(item, Set):
-        return "set"
+    if family := family_of_type(item):
+        return family
     raise wrong_item(
         item, 'a string, a list of tokens, a tree, a set or a vector for kernel="auto"'
     )

@@ -12,16 +12,23 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from .._registry import is_public
 from ..gram._assemble import Job
-from ..items._collection import Items, Record, is_foreign, is_text, is_tree_object
+from ..items._collection import Items, Record
 from ..items._encode import flatten_tree
+from ..items._families import (
+    is_foreign,
+    is_text,
+    is_tree_object,
+)
 
 _PROBED = 4  # items
 
 
 def fingerprint(kernel: Any, sides: Sequence[Items], job: Job) -> dict[str, str]:
     described = [kernel]
-    if any(callable(part) and not _is_kernel(part) for part in kernel.get_params().values()):
+    parts = kernel, *kernel.get_params().values()
+    if any(callable(part) and not is_public(type(part)) for part in parts):
         described.append(_probe(job))
     items = hashlib.sha256()
     for side in sides:
@@ -32,7 +39,7 @@ def fingerprint(kernel: Any, sides: Sequence[Items], job: Job) -> dict[str, str]
 
 
 def _probe(job: Job) -> list[str]:
-    """A function's name says little of what it computes, so some of its values stand in."""
+    """The name of a user's function or class says little, so some of its values stand in."""
     sides = [job.rows, job.rows if job.columns is None else job.columns]
     if not all(map(len, sides)):
         return []

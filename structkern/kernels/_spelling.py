@@ -1,48 +1,23 @@
 """Kernels as the command line spells them: ``all-subsequence:decay=0.3,normalize=false``."""
 
 import re
+import shlex
 from contextlib import suppress
 from typing import Any
 
-from sklearn.base import clone
-
+from .._registry import FAMILIES, is_public, kernels_of, public
 from ._base import Kernel
-from ._choice import PRACTICAL
-from .strings._gap_weighted import GapWeightedKernel
-from .strings._spectrum import SpectrumKernel
-from .strings._weighted_degree import WeightedDegreeKernel
-from .strings._windows import GappedKmerKernel, MismatchKernel
-from .trees._complete_subtree import CompleteSubtreeKernel
-from .trees._partial_tree import PartialTreeKernel
-from .vectors._dot_products import LinearKernel, PolynomialKernel
 
-_USUAL: list[Kernel] = [
-    *PRACTICAL.values(),
-    GapWeightedKernel(normalize=True),
-    SpectrumKernel(normalize=True),
-    MismatchKernel(normalize=True),
-    GappedKmerKernel(normalize=True),
-    WeightedDegreeKernel(normalize=True),
-    CompleteSubtreeKernel(0.4, normalize=True),
-    PartialTreeKernel(normalize=True),
-    LinearKernel(normalize=True),
-    PolynomialKernel(normalize=True),
-]
-
-
-def _name(kernel: object) -> str:
-    return re.sub("(?<=[a-z])(?=[A-Z])", "-", type(kernel).__name__.removesuffix("Kernel")).lower()
-
-
-_NAMED = {_name(kernel): kernel for kernel in _USUAL}
+_CLASSES = {name: kind for family in FAMILIES for name, kind in kernels_of(family).items()}
+_NAMES = {kind: name for name, kind in _CLASSES.items()}
 
 
 def parse_kernel(spec: str) -> Kernel:
     name, _, settings = spec.partition(":")
     name = name.strip().lower().replace("_", "-")
-    if name not in _NAMED:
-        raise ValueError(f"there is no kernel {name!r}; choose from {', '.join(_NAMED)}")
-    kernel = clone(_NAMED[name])
+    if name not in _CLASSES:
+        raise ValueError(f"there is no kernel {name!r}; choose from {', '.join(_CLASSES)}")
+    kernel = public(_CLASSES[name])._usual()
     for setting in filter(None, re.split("[,:]", settings)):
         key, equals, value = (part.strip() for part in setting.partition("="))
         key = key.lower().replace("-", "_")
@@ -57,15 +32,20 @@ def parse_kernel(spec: str) -> Kernel:
 
 def format_kernel(kernel: Any) -> str:
     """A spelling that `parse_kernel` turns back into ``kernel``, or else Python's."""
-    if _name(kernel) not in _NAMED:
+    if not is_public(type(kernel)) or type(kernel).__name__ not in _NAMES:
         return " ".join(str(kernel).split())
-    usual = _NAMED[_name(kernel)].get_params()
+    usual = kernel._usual().get_params()
     shown = [
         f"{key}={str(value).lower() if isinstance(value, bool) else value}"
         for key, value in kernel.get_params().items()
         if not isinstance(value, bool) or value != usual[key]
     ]
-    return f"{_name(kernel)}:{','.join(shown)}".removesuffix(":")
+    return f"{_NAMES[type(kernel).__name__]}:{','.join(shown)}".removesuffix(":")
+
+
+def flags(kernel: Any, C: float) -> str:
+    """Those that repeat a choice."""
+    return shlex.join(["--kernel", format_kernel(kernel), "-C", repr(C).removesuffix(".0")])
 
 
 def _value(text: str) -> object:

@@ -2,12 +2,7 @@
 
 import warnings
 
-from sklearn.base import clone
-
-from ..gram._batch import Batch
 from ..items._collection import Items
-from ..items._encoding import Encoding
-from ..kernels import _auto
 from ..kernels._base import Kernel
 from ..kernels._candidates import suited
 from ._routes import Routes, Workload
@@ -21,8 +16,8 @@ _AFFORDABLE_MULTIPLE = 10  # of the cheapest candidate's
 def candidates(
     template: SupportVectorMachine, items: Items, workload: Workload, family: str | None = None
 ) -> list[Kernel]:
-    kernels = suited(items, family)
-    costs = [Routes(_raw_batch(each, template, items), workload).cost / 1e9 for each in kernels]
+    kernels, workers = suited(items, family), template._workers().on_cpu()
+    costs = [Routes(each._sketch(items, workers), workload).cost / 1e9 for each in kernels]
     limit = max(_AFFORDABLE_SECONDS, _AFFORDABLE_MULTIPLE * min(costs))
     for kernel, cost in zip(kernels, costs, strict=True):
         if cost > limit:
@@ -40,13 +35,7 @@ def recomputes(
     """Whether each fold would compute its own values, for want of memory and of products."""
     if template._cache_bytes(len(items)) is None:
         return False
-    routes = Routes(_raw_batch(kernel, template, items), workload, fits_in_memory=False)
+    routes = Routes(
+        kernel._sketch(items, template._workers().on_cpu()), workload, fits_in_memory=False
+    )
     return routes.by_matrix <= routes.by_products
-
-
-def _raw_batch(kernel: Kernel, template: SupportVectorMachine, items: Items) -> Batch:
-    # What "auto" will become does not change the cost.
-    stand_ins = {name: 1.0 for name, value in kernel.get_params().items() if _auto.is_auto(value)}
-    kernel = clone(kernel).set_params(**stand_ins)
-    kernel._check()
-    return kernel._encode(Encoding([items]), template._workers().on_cpu())

@@ -87,8 +87,7 @@ class KernelSVC(ClassifierMixin, SupportVectorMachine):
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The class with the most votes. A pairwise decision of 0 votes for the later class."""
-        positions = self._reduce_decisions(X, self._winners)
-        return self.classes_[positions]
+        return self._reduce_decisions(X, self._predictions)
 
     def _predict_with_scores(self, X: Any) -> tuple[NDArray[Any], Floats]:
         """`predict` and `decision_function` in one pass."""
@@ -98,15 +97,20 @@ class KernelSVC(ClassifierMixin, SupportVectorMachine):
         scores = both[:, 1] if len(self.classes_) == 2 else both[:, 1:]
         return self.classes_[both[:, 0].astype(np.intp)], scores
 
-    def _toward(self, decisions: Floats, target: Any) -> tuple[Any, Any, Floats]:
+    def _predictions(self, decisions: Floats) -> NDArray[Any]:
+        return self.classes_[self._winners(decisions)]
+
+    def _code(self, target: Any) -> int:
         classes = self.classes_.tolist()
-        prediction = classes[self._winners(decisions)[0]]
-        if target is not None and target not in classes:
+        if target is None and len(classes) == 2:
+            return 1
+        if target not in classes:
             raise ValueError(f"target must be one of {reprlib.repr(classes)}, not {target!r}")
-        code = classes.index(prediction if target is None else target)
-        pairs = np.array(list(combinations(self._codes(), 2)))
-        signs = (pairs == code) @ ([-1, 1] if len(classes) == 2 else [1, -1]) / (len(classes) - 1)
-        return prediction, classes[code], signs
+        return classes.index(target)
+
+    def _shares(self, target: Any) -> Floats:
+        count, pairs = len(self.classes_), np.array(list(combinations(self._codes(), 2)))
+        return (pairs == self._code(target)) @ ([-1, 1] if count == 2 else [1, -1]) / (count - 1)
 
     def _class_scores(self, decisions: Floats) -> Floats:
         if len(self.classes_) == 2:

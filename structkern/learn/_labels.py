@@ -10,7 +10,8 @@ from sklearn.utils.validation import column_or_1d
 
 from .._errors import ItemError
 from .._typing import Floats
-from ..items._collection import Items, is_text, is_tree_object
+from ..items._collection import Items
+from ..items._families import family_of_type, is_letters
 
 _SWAPPED = "the items and the labels seem to be swapped; call fit(items, labels)"
 
@@ -65,11 +66,12 @@ def _are_swapped(items: Items, y: Any) -> bool:
     if not all(isinstance(item, str | int | float | np.generic) for item in items):
         return False
     labels = list(y)
-    if any(is_tree_object(label) or isinstance(label, set | frozenset) for label in labels):
+    samples = {type(label): label for label in labels}.values()
+    if any(family_of_type(label) in ("tree", "set") for label in samples):
         return True
     if any(isinstance(label, list | tuple) and len(label) > 1 for label in labels):
         return True
-    if not all(is_text(label) or isinstance(label, bytes) for label in labels):
+    if not all(map(is_letters, samples)):
         return False
     # Nearly every item in a class of its own, while the items themselves keep repeating.
     classes = len(set(map(str, labels)))

@@ -69,7 +69,8 @@ class KernelMachine(BaseEstimator):
 
     def _for_each(self, kernels: Sequence[KernelLike]) -> list[Self]:
         """A copy per kernel. If some have GPU code, the others take the CPU."""
-        able = [getattr(kernel, "_has_gpu_code", False) for kernel in kernels]
+        needs_gpu = self._workers().needs_gpu
+        able = [needs_gpu and isinstance(each, Kernel) and each._has_gpu_code() for each in kernels]
         return [
             clone(self).set_params(
                 kernel=kernel, device="cpu" if any(able) and not own else self.device

@@ -49,16 +49,19 @@ class KernelSVR(RegressorMixin, SupportVectorMachine):
 
     def predict(self, X: Any) -> Floats:
         """One number per item."""
-        return self._reduce_decisions(X, lambda decisions: decisions[:, 0])
+        return self._reduce_decisions(X, self._predictions)
 
     def _predict_with_scores(self, X: Any) -> tuple[Floats, Floats]:
         predicted = self.predict(X)
         return predicted, predicted
 
-    def _toward(self, decisions: Floats, target: Any) -> tuple[Any, Any, Floats]:
+    def _predictions(self, decisions: Floats) -> Floats:
+        return decisions[:, 0]
+
+    def _shares(self, target: Any) -> Floats:
         if target is not None:
             raise ValueError("a regression has no classes, so target must be None")
-        return float(decisions[0, 0]), None, np.ones(1)
+        return np.ones(1)
 
     def _check_parameters(self) -> None:
         super()._check_parameters()

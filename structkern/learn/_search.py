@@ -8,28 +8,20 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import rankdata
-from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone, is_classifier
-from sklearn.metrics import check_scoring
-from sklearn.model_selection import KFold, StratifiedKFold, check_cv
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from .. import _checks
 from .._checks import is_named
 from .._errors import GramWarning
-from .._typing import Floats, Indices
-from ..items._collection import Items
-from ..items._encoding import passing_forms
-from ._candidates import candidates
+from .._typing import Floats
 from ._classifier import KernelSVC
-from ._folds import fit_on_subsets, workload_of
+from ._grid import Grid, Trial, score
 from ._machine import forget_fit
 from ._sources import KernelLike, source_of
-from ._svm import SupportVectorMachine, sample_weights
+from ._svm import SupportVectorMachine
 from ._training_gram import why_unlearnable
-
-_Split = tuple[Indices, Indices]
 
 
 class KernelSearchCV(MetaEstimatorMixin, BaseEstimator):
@@ -74,43 +66,31 @@ class KernelSearchCV(MetaEstimatorMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None) -> Self:
         """Score every kernel with every C, and train the best on all the items."""
         forget_fit(self)
-        models, Cs = self._models_and_Cs()
-        given = X if models[0]._source.is_pairwise else Items.of(X)
-        targets = models[0]._targets(y, models[0]._training_items(given))
-        weights = sample_weights(sample_weight, len(targets))
-        models[0]._weigh(targets, weights)  # refuses a single class before any work
-        splits = self._splits(targets, groups)
-        if is_classifier(models[0]) and any(len(set(targets[train])) < 2 for train, _ in splits):
-            raise ValueError(
-                "a fold is left with 1 class to train on: the others have too few items"
-            )
-        workload = workload_of(models[0], targets, weights, [train for train, _ in splits], Cs)
-        if len(models) == 1 and is_named(models[0].kernel, "auto"):
-            kernels = candidates(models[0], models[0]._training_items(given), workload)
-            models = models[0]._for_each(kernels)
-
+        grid, cv = grid_of(self, X, y, sample_weight), 5 if self.cv is None else self.cv
+        if isinstance(cv, Integral) and groups is not None:
+            raise ValueError("groups needs a cv that uses them, such as GroupKFold()")
+        splits = grid.splits(cv, self.random_state, groups)
         params: list[dict[str, Any]] = []
         scores = np.empty((0, len(splits)))
-        best = warning = None
-        for model in models:
-            items = model._training_items(given)
-            with passing_forms(items):
-                gram = model._training_gram(items, workload)
-            trial = self._cross_validate(gram, targets, sample_weight, splits, Cs)
-            params += [{"kernel": model.kernel_, "C": C} for C in Cs]
-            scores = np.vstack([scores, trial])
+        best = doubt = None
+
+        def cross_validate(trial: Trial) -> None:
+            nonlocal scores, best, doubt
+            own = np.full((len(grid.Cs), len(splits)), np.nan)
+            for row, column, model in trial.models():
+                own[row, column] = trial.score(model, splits[column][1])
+            params.extend({"kernel": trial.machine.kernel_, "C": C} for C in grid.Cs)
+            scores = np.vstack([scores, own])
             winner = int(_ranks(scores).argmin())
             # Training the leader now spares computing or keeping its matrix for later.
-            if winner >= len(scores) - len(Cs) and not np.isnan(scores[winner]).any():
-                model.set_params(**params[winner])
-                best = model._train(items, gram, targets, model._weigh(targets, weights))
-                warning = why_unlearnable(gram)
-            del gram
+            if winner >= len(scores) - len(own) and not np.isnan(scores[winner]).any():
+                best, doubt = trial.train(params[winner]["C"]), why_unlearnable(trial.gram)
 
+        grid.run([train for train, _ in splits], cross_validate)
         if best is None:
             raise ValueError("no kernel and C got a score on every fold; see the warnings")
-        if warning:
-            warnings.warn(warning, GramWarning, stacklevel=2)
+        if doubt:
+            warnings.warn(doubt, GramWarning, stacklevel=2)
         self._record(params, scores)
         self.best_estimator_ = best
         return self
@@ -126,7 +106,7 @@ class KernelSearchCV(MetaEstimatorMixin, BaseEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The best model's score, by ``scoring``."""
-        return self._score(self._best(), X, y, sample_weight)
+        return score(self._best(), self.scoring, X, y, sample_weight)
 
     @property
     def classes_(self) -> NDArray[Any]:
@@ -160,54 +140,6 @@ class KernelSearchCV(MetaEstimatorMixin, BaseEstimator):
         several = isinstance(self.kernels, Iterable) and not isinstance(self.kernels, str)
         return list(self.kernels) if several else [self.kernels]  # type: ignore[arg-type]
 
-    def _models_and_Cs(self) -> tuple[list[SupportVectorMachine], list[float]]:
-        if not isinstance(self._template(), SupportVectorMachine):
-            raise TypeError(f"estimator must be a KernelSVC or a KernelSVR, not {self.estimator!r}")
-        self._template()._check_parameters()
-        if isinstance(self.scoring, list | tuple | set | dict):
-            raise ValueError("scoring must be a single score")
-        check_scoring(self._template(), self.scoring)
-        kernels, Cs = self._kernels(), np.ravel(np.array(self.Cs, object)).tolist()
-        if not kernels or not Cs:
-            raise ValueError("kernels and Cs must each hold at least one value")
-        if len(kernels) > 1 and any(source_of(kernel).is_pairwise for kernel in kernels):
-            raise ValueError('"precomputed" cannot be one of several kernels')
-        for C in Cs:
-            _checks.real("each of Cs", C, above=0, allow_infinity=True)
-        return self._template()._for_each(kernels), Cs
-
-    def _splits(self, targets: NDArray[Any], groups: Any) -> list[_Split]:
-        cv = 5 if self.cv is None else self.cv
-        if isinstance(cv, Integral):
-            if groups is not None:
-                raise ValueError("groups needs a cv that uses them, such as GroupKFold()")
-            splitter = StratifiedKFold if is_classifier(self._template()) else KFold
-            cv = splitter(cv, shuffle=True, random_state=self.random_state)
-        return list(check_cv(cv).split(targets, targets, groups))
-
-    def _cross_validate(
-        self,
-        gram: Floats,
-        targets: NDArray[Any],
-        sample_weight: Any,
-        splits: list[_Split],
-        Cs: list[float],
-    ) -> Floats:
-        """A score per C and split."""
-        weights = sample_weights(sample_weight, len(targets))
-        scores = np.full((len(Cs), len(splits)), np.nan)
-        subsets = [train for train, _ in splits]
-        fitted = fit_on_subsets(self._template(), gram, targets, weights, subsets, Cs)
-        for row, column, model in fitted:
-            test = splits[column][1]
-            test_weights = None if sample_weight is None else weights[test]
-            scores[row, column] = self._score(model, gram[test], targets[test], test_weights)
-        return scores
-
-    def _score(self, model: Any, X: Any, y: Any, sample_weight: Any) -> float:
-        weighted = {} if sample_weight is None else {"sample_weight": sample_weight}
-        return float(check_scoring(model, self.scoring)(model, X, y, **weighted))
-
     def _record(self, params: list[dict[str, Any]], scores: Floats) -> None:
         self.cv_results_ = {
             "params": params,
@@ -222,6 +154,22 @@ class KernelSearchCV(MetaEstimatorMixin, BaseEstimator):
         self.best_index_ = int(_ranks(scores).argmin())
         self.best_params_ = params[self.best_index_]
         self.best_score_ = float(scores[self.best_index_].mean())
+
+
+def grid_of(search: KernelSearchCV, X: Any, y: Any, sample_weight: Any = None) -> Grid:
+    kernels, Cs = search._kernels(), np.ravel(np.array(search.Cs, object)).tolist()
+    named = None if len(kernels) == 1 and is_named(kernels[0], "auto") else kernels
+    return Grid(search._template(), named, Cs, search.scoring, X, y, sample_weight)
+
+
+def machine_of(model: Any, user: str) -> Any:
+    """The fitted machine that is ``model``, or the one that it chose."""
+    if not isinstance(model, KernelSearchCV | SupportVectorMachine):
+        raise TypeError(
+            f"{user} takes a KernelSVC, KernelSVR or KernelSearchCV, not {type(model).__name__}"
+        )
+    check_is_fitted(model)
+    return getattr(model, "best_estimator_", model)
 
 
 def _ranks(scores: Floats) -> NDArray[np.int32]:

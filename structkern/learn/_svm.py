@@ -85,8 +85,11 @@ class SupportVectorMachine(KernelMachine):
     def _weights(self) -> Weights: ...
 
     @abstractmethod
-    def _toward(self, decisions: Floats, target: Any) -> tuple[Any, Any, Floats]:
-        """For one item's decisions: the prediction, the target, and each one's share in it."""
+    def _predictions(self, decisions: Floats) -> NDArray[Any]: ...
+
+    @abstractmethod
+    def _shares(self, target: Any) -> Floats:
+        """Of each binary problem in the decision toward ``target``."""
 
     def _kept(self) -> tuple[Any, Indices]:
         return self.support_vectors_, self.support_

@@ -6,6 +6,7 @@ import json
 import os
 import re
 import zipfile
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,10 @@ from sklearn.utils.validation import check_is_fitted
 from .._atomic import replacing
 from .._errors import ModelFileError
 from ..kernels._base import Kernel
-from ._values import Decoder, Encoder, is_model
+from ._models import is_model
+from ._values import Decoder, Encoder
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _MANIFEST = "structkern"  # the first member, so its name marks the start of the file
 _SEAL = re.compile(rb"structkern model format (\d{1,9}) sha256 ([0-9a-f]{64})\Z")
@@ -44,17 +46,28 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
         write_sealed(file, {_MANIFEST: manifest, **encoder.arrays}, FORMAT_VERSION)
 
 
-def load(path: str | os.PathLike[str]) -> Any:
-    """Read what `save` wrote. It runs no code from the file."""
-    content = _unsealed(Path(path))
+def load(path: str | os.PathLike[str], *, kernels: Iterable[type[Kernel]] = ()) -> Any:
+    """Read what `save` wrote. It imports and runs nothing that the file names.
+
+    ``kernels`` are the classes of your own that the model uses.
+    """
+    classes: dict[str, type] = {}
+    for kind in [kernels] if isinstance(kernels, type) else kernels:
+        if not (isinstance(kind, type) and issubclass(kind, Kernel)):
+            raise TypeError(f"kernels must hold classes of kernels, not {kind!r:.60}")
+        if classes.setdefault(kind.__name__, kind) is not kind:
+            raise ValueError(f"kernels holds two classes with the name {kind.__name__}")
+    content, version = _unsealed(Path(path))
     try:
         with np.load(io.BytesIO(content), allow_pickle=False) as archive:
             text = archive[_MANIFEST].tobytes().decode("utf-8", "surrogatepass")
-            model = Decoder(archive).decode(json.loads(text))
+            model = Decoder(archive, version, classes).decode(json.loads(text))
         if not is_model(model):
             raise ValueError("it holds no model")
     except (ImportError, MemoryError):
         raise
+    except ModelFileError as error:
+        raise ModelFileError(f"{path} {error}") from None
     except Exception as error:  # the checksum held, so something other than `save` wrote this
         raise ModelFileError(f"{path} is not a valid structkern model: {error!r}") from error
     return model
@@ -71,7 +84,7 @@ def write_sealed(file: Any, arrays: dict[str, Any], version: int) -> None:
     file.write(hashlib.file_digest(file, "sha256").hexdigest().encode())
 
 
-def _unsealed(path: Path) -> bytes:
+def _unsealed(path: Path) -> tuple[bytes, int]:
     with path.open("rb") as file:
         start = file.read(64)
         ours = start.startswith(b"PK") and f"{_MANIFEST}.npy".encode() in start
@@ -89,4 +102,4 @@ def _unsealed(path: Path) -> bytes:
             f"{path} has the newer format version {int(seal[1])}, and this structkern reads up to "
             f"{FORMAT_VERSION}; upgrade structkern"
         )
-    return content
+    return content, int(seal[1])

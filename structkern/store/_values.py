@@ -16,40 +16,15 @@ import numpy as np
 from scipy import sparse
 from sklearn import model_selection
 
-import structkern
-
-from ..items._collection import Record, is_foreign
+from ..items._collection import Record
+from ..items._families import is_foreign
 from ..items._tree import Tree
-
-_SVM = (
-    *("kernel_", "support_", "support_vectors_", "n_support_", "dual_coef_", "intercept_"),
-    *("n_iter_", "margin_", "dual_objective_", "kkt_violation_"),
-)
-_SEARCH = ("best_estimator_", "best_params_", "best_score_", "best_index_", "cv_results_")
-_OPTIONAL = ("n_features_in_", "feature_names_in_", "reading_")
-
-# Each class that may be saved, and what it holds once fitted.
-_MODELS: dict[str, tuple[str, ...]] = {
-    "KernelSVC": (*_SVM, "classes_"),
-    "KernelSVR": _SVM,
-    "GramTransformer": ("kernel_", "items_", "n_items_"),
-    "NystroemFeatures": ("kernel_", "components_", "component_indices_", "normalization_"),
-    "KernelSearchCV": (*_SEARCH, "n_splits_"),
-} | {
-    name: ()
-    for name in dir(structkern)
-    if name.endswith("Kernel") and name not in ("Kernel", "FunctionKernel")
-}
+from . import _models
 
 _SPLITTERS = (
     *("KFold", "StratifiedKFold", "GroupKFold", "StratifiedGroupKFold", "LeaveOneOut"),
     *("ShuffleSplit", "StratifiedShuffleSplit", "GroupShuffleSplit", "LeaveOneGroupOut"),
 )
-
-
-def is_model(value: object) -> bool:
-    name = type(value).__name__
-    return name in (*_MODELS, "FunctionKernel") and type(value) is getattr(structkern, name)
 
 
 class _Type(NamedTuple):
@@ -88,27 +63,6 @@ def _binary(kind: type) -> _Type:
 
 def _bounds(kind: type) -> _Type:
     return _Type(_exactly(kind), lambda value: [value.start, value.stop, value.step], kind)
-
-
-def _model_parts(model: Any) -> list[Any]:
-    name = type(model).__name__
-    if name == "FunctionKernel":
-        raise TypeError(
-            "a FunctionKernel cannot be saved: it holds code, and a model file holds only data, "
-            "so that loading one is safe; use pickle or joblib if you trust the file"
-        )
-    fitted = {key: vars(model)[key] for key in _MODELS[name] + _OPTIONAL if key in vars(model)}
-    return [name, model.get_params(deep=False), fitted]
-
-
-def _build_model(name: str, parameters: dict[str, Any], fitted: dict[str, Any]) -> Any:
-    if name not in _MODELS:
-        raise ValueError(f"it holds a {name}, which a newer structkern may know")
-    if fitted and set(fitted) - set(_OPTIONAL) != set(_MODELS[name]):
-        raise ValueError(f"its {name} has the wrong attributes")
-    model = getattr(structkern, name)(**parameters)
-    vars(model).update(fitted)
-    return model
 
 
 def _is_splitter(value: Any) -> bool:
@@ -233,7 +187,8 @@ _TYPES = {
     "NA": _Type(
         _foreign("pandas.api.typing", "NAType"), lambda _: [], lambda: import_module("pandas").NA
     ),
-    "model": _Type(is_model, _model_parts, _build_model),
+    "model": _Type(_models.is_built_in, _models.model_parts, _models.build_model),
+    "own kernel": _Type(_models.is_model, _models.own_kernel_parts, _models.build_own_kernel),
     "splitter": _Type(_is_splitter, _splitter_parts, _build_splitter),
 }
 
@@ -265,8 +220,11 @@ class Encoder:
 
 
 class Decoder:
-    def __init__(self, arrays: Mapping[str, Any]) -> None:
+    def __init__(
+        self, arrays: Mapping[str, Any], version: int, kernels: Mapping[str, type]
+    ) -> None:
         self.arrays = arrays
+        self.context: dict[str, list[Any]] = {"model": [version], "own kernel": [kernels]}
 
     def decode(self, stored: Any) -> Any:
         if isinstance(stored, list):
@@ -274,4 +232,6 @@ class Decoder:
         if not isinstance(stored, dict):
             return stored
         ((name, parts),) = stored.items()
-        return self.arrays[parts[0]] if name == "array" else _TYPES[name].build(*self.decode(parts))
+        if name == "array":
+            return self.arrays[parts[0]]
+        return _TYPES[name].build(*self.context.get(name, ()), *self.decode(parts))

@@ -7,6 +7,7 @@ import pytest
 from sklearn.model_selection import StratifiedKFold
 
 from structkern import KernelSearchCV, SpectrumKernel, __version__, _native
+from structkern._registry import FAMILIES, kernels_of
 from tests.support import lines, motif_strings, random_strings, run_python
 
 ROWS = [(f"0{label}", text) for text, label in zip(*motif_strings(60), strict=True)]
@@ -83,6 +84,23 @@ def test_kinds(evaluate, file, convert, flags, kind, kernel):
 
 
 @pytest.mark.parametrize(
+    ("family", "name"), [(family, name) for family in FAMILIES for name in kernels_of(family)]
+)
+def test_every_kernel_by_name(evaluate, file, family, name):
+    spell = {
+        "string": str,
+        "tree": lambda text: f"(s ({text[5:8]} a) {text[0]})",
+        "set": lambda text: " ".join(text[at : at + 5] for at in range(len(text) - 4)),
+        "vector": lambda text: "\t".join(str(ord(letter) % 5) for letter in text[5:15]),
+    }[family]
+    data = file(lines((f"class {y}", spell(text)) for y, text in ROWS))
+    result = evaluate(data, "--kernel", name, "-C", 10)
+    assert result["kernel"].partition(":")[0] == name
+    assert result["accuracy"] > 0.8
+    assert evaluate(data, *shlex.split(result["flags"])) == result
+
+
+@pytest.mark.parametrize(
     "spec",
     [
         "gap-weighted:cumulative=true,decay=0.7,length=4",
@@ -94,7 +112,7 @@ def test_kinds(evaluate, file, convert, flags, kind, kernel):
         "partial-tree:decay=0.4,depth_decay=0.9",
     ],
 )
-def test_every_kernel_by_name(evaluate, file, spec):
+def test_settings_are_spelled_back(evaluate, file, spec):
     rows = [(y, f"(s ({text[5:8]} a) {text[0]})") for y, text in ROWS] if "tree" in spec else ROWS
     result = evaluate(file(lines(rows)), "--kernel", spec)
     assert result["kernel"] == spec
@@ -217,8 +235,8 @@ def test_a_mistake_is_one_line(run, file, content, flags, message):
 @pytest.mark.parametrize(
     ("command", "floor"),
     [
-        ("formats/labelled/splice.data", 0.96),
-        ("strings/sms.tsv --kernel all-subsequence -C 1", 0.98),
+        ("formats/labelled/splice.data -C 1", 0.96),
+        ("strings/sms.tsv --kernel spectrum:k=5,cumulative=true -C 10", 0.98),
         ("strings/splice.tsv --kernel all-subsequence -C 10", 0.74),
         ("trees/trec.train.tsv --test trees/trec.test.tsv --kernel all-subtree -C 10", 0.89),
         ("sets/r8.train.tsv --test sets/r8.test.tsv --kind set --kernel all-subset -C 10", 0.93),

@@ -119,7 +119,7 @@ def test_a_model_from_python(predict, file, tmp_path):
 def test_a_version_2_file_still_predicts(predict, file):
     """Made by ``fit`` from generated data. It is never made again."""
     new = file("text;n\n" + "".join(f"x {item[5:15]};1\n" for item in ITEMS[:2]))
-    assert predict(Path(__file__).parents[1] / "io" / "version2.skm", new)[1] == ["no", "yes"]
+    assert predict(Path(__file__).parents[1] / "store" / "version2.skm", new)[1] == ["no", "yes"]
 
 
 def test_mistakes_lose_nothing(fit, run, file, tmp_path):

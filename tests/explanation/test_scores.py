@@ -39,6 +39,7 @@ from tests.support import (
     random_sets,
     random_strings,
     random_trees,
+    registered,
     run_python,
 )
 
@@ -95,29 +96,37 @@ def assert_close(found, expected):
     assert_allclose(found, expected, rtol=0, atol=1e-10 * abs(expected).max(initial=0) + 1e-300)
 
 
+CASES = [
+    (AllSubsequenceKernel(0.03), STRINGS),
+    (AllSubsequenceKernel(1.5), list(map(list, random_strings(20, 0, 9)))),
+    (GapWeightedKernel(1, 0.7), STRINGS),
+    (GapWeightedKernel(4, 0.6), STRINGS),
+    (GapWeightedKernel(3, 1.05, cumulative=True), STRINGS),
+    (SpectrumKernel(3), STRINGS),
+    (SpectrumKernel(7, cumulative=True, reverse_complement=True), STRINGS),
+    (MismatchKernel(5, 1), STRINGS),
+    (MismatchKernel(3, 0), STRINGS),
+    (GappedKmerKernel(6, 3, reverse_complement=True), STRINGS),
+    (GappedKmerKernel(20, 1), STRINGS),
+    (GappedKmerKernel(3, 1), random_strings(20, 40, 50, [chr(200 + n) for n in range(400)])),
+    (WeightedDegreeKernel(3), STRINGS),
+    (AllSubtreeKernel(0.4), TREES),
+    (AllSubtreeKernel(1.3, leaves=True), TREES),
+    (CompleteSubtreeKernel(0.6), TREES),
+    (PartialTreeKernel(0.5, 0.3), TREES),
+    (AllSubsetKernel(1.4), SETS),
+]
+
+
+def test_the_cases_cover_every_kernel_with_parts():
+    expected = {type(kernel) for family, kernel in registered() if family != "vector"}
+    assert {type(kernel) for kernel, _ in CASES} == expected
+
+
 @pytest.mark.parametrize("normalize", [False, True])
 @pytest.mark.parametrize(
     ("kernel", "X"),
-    [
-        (AllSubsequenceKernel(0.03), STRINGS),
-        (AllSubsequenceKernel(1.5), list(map(list, random_strings(20, 0, 9)))),
-        (GapWeightedKernel(1, 0.7), STRINGS),
-        (GapWeightedKernel(4, 0.6), STRINGS),
-        (GapWeightedKernel(3, 1.05, cumulative=True), STRINGS),
-        (SpectrumKernel(3), STRINGS),
-        (SpectrumKernel(7, cumulative=True, reverse_complement=True), STRINGS),
-        (MismatchKernel(5, 1), STRINGS),
-        (MismatchKernel(3, 0), STRINGS),
-        (GappedKmerKernel(6, 3, reverse_complement=True), STRINGS),
-        (GappedKmerKernel(20, 1), STRINGS),
-        (GappedKmerKernel(3, 1), random_strings(20, 40, 50, [chr(200 + n) for n in range(400)])),
-        (WeightedDegreeKernel(3), STRINGS),
-        (AllSubtreeKernel(0.4), TREES),
-        (AllSubtreeKernel(1.3, leaves=True), TREES),
-        (CompleteSubtreeKernel(0.6), TREES),
-        (PartialTreeKernel(0.5, 0.3), TREES),
-        (AllSubsetKernel(1.4), SETS),
-    ],
+    CASES,
     ids=lambda value: "" if isinstance(value, list) else repr(value),
 )
 def test_every_kernel(kernel, X, normalize, simd):
@@ -263,7 +272,7 @@ def test_past_float64(kernel, X, simd):
 def test_long_strings_take_little_memory():
     code = """
         import resource, structkern
-        from tests.support import random_strings
+        from tests.support import registered, random_strings
         X = random_strings(3, 8000, 8000)
         model = structkern.KernelSVC(structkern.AllSubsequenceKernel(1e-4, normalize=True))
         model.fit(X[:2], [0, 1]).predict(X[2:])

@@ -52,11 +52,19 @@ def test_operators_nest_as_written():
 
 
 @pytest.mark.parametrize(
-    "build",
-    [lambda: 0 * a, lambda: a * -1, lambda: a**0, lambda: a**1.5, lambda: a + 1, lambda: a - b],
+    ("build", "error", "message"),
+    [
+        (lambda: 0 * a, ValueError, "scale must be a finite number greater than 0, not 0"),
+        (lambda: a * -1, ValueError, "scale must be a finite number greater than 0, not -1"),
+        (lambda: a * None, TypeError, "scale must be"),
+        (lambda: a**0, ValueError, "exponent must be a positive integer, not 0"),
+        (lambda: a**1.5, ValueError, "exponent must be a positive integer, not 1.5"),
+        (lambda: a + 1, TypeError, "unsupported operand.*'int'"),
+        (lambda: a - b, TypeError, "unsupported operand.* -"),
+    ],
 )
-def test_what_would_be_no_kernel_is_refused(build):
-    with pytest.raises((TypeError, ValueError)):
+def test_what_would_be_no_kernel_is_refused(build, error, message):
+    with pytest.raises(error, match=message):
         build()
 
 

@@ -1,4 +1,4 @@
-"""What every kernel must do. A new kernel is one more line in `CASES`."""
+"""What every kernel must do. A registered kernel is tested here without a line of its own."""
 
 import pickle
 from concurrent.futures import ThreadPoolExecutor
@@ -13,17 +13,10 @@ from structkern import (
     AllSubsequenceKernel,
     AllSubsetKernel,
     AllSubtreeKernel,
-    CompleteSubtreeKernel,
     FunctionKernel,
     GappedKmerKernel,
-    GapWeightedKernel,
-    LinearKernel,
-    MismatchKernel,
-    PartialTreeKernel,
     PolynomialKernel,
-    RBFKernel,
     SpectrumKernel,
-    WeightedDegreeKernel,
     load,
     save,
 )
@@ -31,27 +24,29 @@ from structkern.gram._on_demand import BatchGram
 from structkern.gram._workers import Workers
 from structkern.items._collection import Items
 from structkern.items._encoding import Encoding
-from tests.support import random_sets, random_strings, random_trees
+from structkern.testing import check_kernel
+from tests.support import (
+    Letters,
+    SharedStart,
+    random_sets,
+    random_strings,
+    random_trees,
+    registered,
+)
 
 STRINGS, TREES, SETS = random_strings(37, 0, 30), random_trees(37), random_sets(37)
 VECTORS = np.random.default_rng(0).random((37, 5))
 RECORDS = list(zip(STRINGS, TREES, SETS, strict=True))
-CASES = [
-    (AllSubsequenceKernel(0.3), STRINGS),
-    (AllSubtreeKernel(0.4), TREES),
+ITEMS = {"string": STRINGS, "tree": TREES, "set": SETS, "vector": VECTORS}
+CASES = [(kernel.calibrate(ITEMS[family]), ITEMS[family]) for family, kernel in registered()]
+CASES += [
     (AllSubtreeKernel(0.7, labels=False, leaves=True), TREES),
-    (AllSubsetKernel(1.3), SETS),
-    (GapWeightedKernel(), STRINGS),
     (SpectrumKernel(4, cumulative=True, reverse_complement=True), STRINGS),
-    (MismatchKernel(3), STRINGS),
-    (GappedKmerKernel(reverse_complement=True), STRINGS),
-    (WeightedDegreeKernel(), STRINGS),
-    (CompleteSubtreeKernel(0.4), TREES),
-    (PartialTreeKernel(), TREES),
-    (LinearKernel(), VECTORS),
+    (GappedKmerKernel(6, 3, reverse_complement=True), STRINGS),
     (PolynomialKernel(2, 0.5), list(sparse.csr_matrix(VECTORS))),
-    (RBFKernel(0.7), VECTORS),
     (FunctionKernel(min), list(range(37))),
+    (Letters(0.5), STRINGS),
+    (SharedStart(), STRINGS),
     (2.5 * AllSubsequenceKernel(0.3).normalized() + AllSubsequenceKernel(0.1), STRINGS),
     (AllSubsequenceKernel(0.3).on(0) * AllSubtreeKernel(0.4).on(1) ** 3, RECORDS),
     (0.1 * AllSubsetKernel(1.2).exp(), SETS),
@@ -63,7 +58,12 @@ def case(request):
     return request.param
 
 
-def test_symmetric_and_positive_semidefinite(case, simd):
+def test_passes_the_public_check(case, simd):
+    check_kernel(*case)
+    check_kernel(case[0].normalized(), case[1])
+
+
+def test_exactly_symmetric_and_positive_semidefinite(case, simd):
     kernel, X = case
     gram = kernel(X)
     assert_array_equal(gram, gram.T)
@@ -124,7 +124,7 @@ def test_can_be_saved(case, tmp_path):
     if isinstance(case[0], FunctionKernel):
         pytest.skip("a function is code, and is refused")
     save(case[0], tmp_path / "kernel")
-    assert load(tmp_path / "kernel") == case[0]
+    assert load(tmp_path / "kernel", kernels=[Letters, SharedStart]) == case[0]
 
 
 def test_no_items(case):

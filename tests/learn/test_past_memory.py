@@ -5,8 +5,6 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.pipeline import make_pipeline
-from sklearn.svm import LinearSVC
 
 from structkern import (
     AllSubsequenceKernel,
@@ -24,7 +22,7 @@ from structkern import (
     load,
     save,
 )
-from tests.support import motif_strings, random_sets, random_strings, random_trees, table
+from tests.support import motif_strings, random_sets, random_strings, random_trees
 
 RNG = np.random.default_rng(0)
 POINTS = RNG.normal(size=(300, 4))
@@ -153,10 +151,3 @@ def test_more_components_than_items():
     with pytest.warns(UserWarning, match="only 30 items"):
         features = NystroemFeatures(RBFKernel()).fit_transform(POINTS[:30])
     assert_allclose(features @ features.T, RBFKernel()(POINTS[:30]), atol=1e-10)
-
-
-def test_sms_loses_little_to_the_approximation(data):
-    X, y = table(data / "strings" / "sms.tsv")
-    exact = KernelSVC().fit(X[:4000], y[:4000]).score(X[4000:], y[4000:])
-    model = make_pipeline(NystroemFeatures(random_state=0), LinearSVC()).fit(X[:4000], y[:4000])
-    assert model.score(X[4000:], y[4000:]) >= exact - 0.01

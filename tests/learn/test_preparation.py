@@ -32,7 +32,14 @@ from structkern import (
 from structkern.gram._expansion import Expansion
 from structkern.items import _encode
 from tests.learn.test_past_memory import peak_bytes
-from tests.support import motif_strings, random_sets, random_strings, random_trees
+from tests.support import (
+    Letters,
+    SharedStart,
+    motif_strings,
+    random_sets,
+    random_strings,
+    random_trees,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore::structkern.GramWarning")
 
@@ -61,11 +68,13 @@ FOLDED = [
     (AllSubtreeKernel(0.6, leaves=True), TREES),
     (PartialTreeKernel(0.5, 0.7), TREES),
     (2 * SpectrumKernel(2).normalized().on(0) + AllSubtreeKernel(0.3).on(1), RECORDS),
+    (Letters(0.5), TEXT),
 ]
 PLAIN = [
     (AllSubsequenceKernel(0.3), TEXT),
     (AllSubsetKernel(1.3), SETS),
     (SpectrumKernel(2) * WeightedDegreeKernel() ** 2, TEXT),
+    (SharedStart(), TEXT),
     (SpectrumKernel(2, normalize=True).exp(), TEXT),
     (GappedKmerKernel(14, 8), DNA),
 ]
@@ -118,7 +127,7 @@ def test_a_transformer_meets_new_symbols_and_larger_items(kernel, items):
     assert_allclose(GramTransformer(kernel).fit(X).transform(new), kernel(new, X), rtol=1e-12)
 
 
-@pytest.mark.parametrize(("kernel", "items"), FOLDED[:-1], ids=lambda value: type(value).__name__)
+@pytest.mark.parametrize(("kernel", "items"), FOLDED[:-2], ids=lambda value: type(value).__name__)
 def test_explanations_by_tables_agree_with_those_by_pairs(kernel, items, monkeypatch):
     model = KernelSVR(clone(kernel).set_params(normalize=True)).fit(items[0], Y)
     ours = [explain(model, item).scores for item in items[1]]

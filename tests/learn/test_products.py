@@ -26,7 +26,7 @@ from structkern.learn._dual import Ending
 from structkern.learn._products import ProductSolver
 from structkern.learn._routes import Routes
 from tests.learn.test_past_memory import peak_bytes
-from tests.support import lines, motif_strings, random_strings, random_trees
+from tests.support import Letters, lines, motif_strings, random_strings, random_trees
 
 RNG = np.random.default_rng(0)
 STRINGS = random_strings(300, 3, 40)
@@ -71,6 +71,7 @@ def decisions(model, X):
         (KernelSVC(CompleteSubtreeKernel(0.5, normalize=True)), TREES, NOISY > 0),
         (KernelSVR(MismatchKernel(4, normalize=True), C=10), STRINGS, NOISY),
         (KernelSVR(GapWeightedKernel(2, normalize=True), epsilon=0), STRINGS, NOISY + 1e6),
+        (KernelSVR(Letters(0.1, normalize=True)), STRINGS, NOISY),
         (KernelSVR(GAPPED, epsilon=100), STRINGS, NOISY),
         (
             KernelSVR((GAPPED.on(0) + 0.3 * CompleteSubtreeKernel(0.4).on(1)).normalized()),

@@ -1,15 +1,17 @@
-"""A user's own kernel function."""
+"""Kernels that a user defines by the value of a pair."""
 
 import math
 import threading
 import uuid
-from collections.abc import Callable
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, ClassVar, Self
 from weakref import WeakValueDictionary
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..._typing import Floats, Selection
 from ...gram._batch import Batch
@@ -18,12 +20,43 @@ from ...gram._workers import Workers
 from ...items._encoding import Encoding
 from .._base import Kernel
 
+_Named = tuple[str, Any]  # what errors call an item, and the item
 
-class FunctionKernel(Kernel):
+
+class PairKernel(Kernel):
+    """A kernel of your own: subclass this with `compare`.
+
+    ``__init__`` must only store its parameters, each under its own name. The methods may be called
+    from another thread, but within one job never from two at once.
+
+    >>> class SameEnding(PairKernel):
+    ...     def compare(self, x, z):
+    ...         return x[-1] == z[-1]
+    >>> SameEnding().pair("cat", "bat")
+    1.0
+    """
+
+    def __init__(self, *, normalize: bool = False) -> None:
+        self.normalize = normalize
+
+    @abstractmethod
+    def compare(self, x: Any, z: Any) -> float:
+        """The value of two items: finite, and the same in either order."""
+
+    def compare_all(self, X: Sequence[Any], Z: Sequence[Any]) -> ArrayLike:
+        """The matrix of two lists of items. Override it where a block is quicker than its pairs."""
+        return np.array([[self.compare(x, z) for z in Z] for x in X], float)
+
+    def _encode(self, encoding: Encoding, workers: Workers) -> Batch:
+        collections = encoding.collections
+        named = ((items.where(at), item) for items in collections for at, item in enumerate(items))
+        return _PairBatch(np.fromiter(named, object), self, _Lock.named(uuid.uuid4().hex))
+
+
+class FunctionKernel(PairKernel):
     """k(x, z) = ``f(x, z)``, which must be symmetric and return a finite number.
 
-    ``f`` may be called from another thread, but never from two at once. `check_mercer` tells
-    whether it is a kernel.
+    It is a `PairKernel` without the class, and so cannot be saved.
 
     >>> FunctionKernel(min).pair(3, 5)
     3.0
@@ -33,14 +66,12 @@ class FunctionKernel(Kernel):
         self.f = f
         self.normalize = normalize
 
+    def compare(self, x: Any, z: Any) -> float:
+        return self.f(x, z)
+
     def _check(self) -> None:
         if not callable(self.f):
             raise TypeError(f"f must be a function of two items, not {self.f!r}")
-
-    def _encode(self, encoding: Encoding, workers: Workers) -> Batch:
-        collections = encoding.collections
-        named = ((items.where(at), item) for items in collections for at, item in enumerate(items))
-        return _FunctionBatch(np.fromiter(named, object), self.f, _Lock.named(uuid.uuid4().hex))
 
 
 class _Lock:
@@ -60,9 +91,9 @@ class _Lock:
 
 
 @dataclass(frozen=True)
-class _FunctionBatch(Batch):
+class _PairBatch(Batch):
     named_items: Any
-    function: Callable[[Any, Any], float]
+    kernel: PairKernel
     turn: _Lock
 
     def __len__(self) -> int:
@@ -72,31 +103,81 @@ class _FunctionBatch(Batch):
         return replace(self, named_items=self.named_items[selection])
 
     def sizes(self) -> Floats:
-        return np.full(len(self), 50.0)
+        return np.full(len(self), 15.0 if self._has_blocks else 50.0)
 
     def block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
         values = np.zeros((len(self), len(columns)))
         with self.turn.lock:
+            if self._has_blocks and not stop[0]:
+                return Values.plain(self._all(self.named_items, columns.named_items))
             for row, x in enumerate(self.named_items):
                 others = columns.named_items[: row + 1 if triangle else None]
-                values[row, : len(others)] = [self._call(x, z, stop) for z in others]
+                values[row, : len(others)] = [self._one(x, z, stop) for z in others]
         return Values.plain(values)
 
     def diagonal(self, stop: bytearray) -> Values:
         with self.turn.lock:
-            return Values.plain(np.array([self._call(x, x, stop) for x in self.named_items]))
+            return Values.plain(np.array([self._one(x, x, stop) for x in self.named_items]))
 
-    def _call(self, x: tuple[str, Any], z: tuple[str, Any], stop: bytearray) -> float:
+    @property
+    def _has_blocks(self) -> bool:
+        return type(self.kernel).compare_all is not PairKernel.compare_all
+
+    def _one(self, x: _Named, z: _Named, stop: bytearray) -> float:
         if stop[0]:
             return 0.0
         try:
-            value = self.function(x[1], z[1])
+            value = self.kernel.compare(x[1], z[1])
         except Exception as error:
-            error.add_note(f"in the kernel function, on {x[0]} and {z[0]}")
+            error.add_note(f"in {self._name('compare')}, on {x[0]} and {z[0]}")
             raise
         if not (isinstance(value, Real | np.bool_) and math.isfinite(value)):
-            raise ValueError(
-                f"the kernel function must return a finite number, "
-                f"but gave {value!r:.40} for {x[0]} and {z[0]}"
-            )
+            raise self._refusal("compare", value, x, z)
         return float(value)
+
+    def _all(self, rows: Sequence[_Named], columns: Sequence[_Named]) -> Floats:
+        try:
+            block: Any = self._call_all(rows, columns)
+        except Exception as error:
+            rows = _culprits(rows, lambda some: self._call_all(some, columns))
+            columns = _culprits(columns, lambda some: self._call_all(rows, some))
+            error.add_note(f"in {self._name('compare_all')}, on {_span(rows)} and {_span(columns)}")
+            raise
+        values = np.array(block.toarray() if hasattr(block, "toarray") else block, float, order="C")
+        if values.shape != (shape := (len(rows), len(columns))):
+            raise ValueError(
+                f"{self._name('compare_all')} must return a matrix of shape {shape}, "
+                f"not {values.shape}"
+            )
+        for row, column in np.argwhere(~np.isfinite(values))[:1]:
+            raise self._refusal("compare_all", values.item(row, column), rows[row], columns[column])
+        return values
+
+    def _call_all(self, rows: Sequence[_Named], columns: Sequence[_Named]) -> ArrayLike:
+        return self.kernel.compare_all([x for _, x in rows], [z for _, z in columns])
+
+    def _refusal(self, method: str, value: object, x: _Named, z: _Named) -> ValueError:
+        return ValueError(
+            f"{self._name(method)} must return a finite number, "
+            f"but gave {value!r:.40} for {x[0]} and {z[0]}"
+        )
+
+    def _name(self, method: str) -> str:
+        kind = type(self.kernel)
+        return "the kernel function" if kind is FunctionKernel else f"{kind.__name__}.{method}"
+
+
+def _culprits(
+    items: Sequence[_Named], call: Callable[[Sequence[_Named]], object]
+) -> Sequence[_Named]:
+    """As few as halving finds on which the call still fails."""
+    for half in (items[: len(items) // 2], items[len(items) // 2 :]) if len(items) > 1 else ():
+        try:
+            call(half)
+        except Exception:
+            return _culprits(half, call)
+    return items
+
+
+def _span(items: Sequence[_Named]) -> str:
+    return items[0][0] if len(items) == 1 else f"{items[0][0]} to {items[-1][0]}"

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from sklearn.base import clone
@@ -35,6 +35,7 @@ class AllSubsetKernel(Kernel):
     """
 
     _takes = "set"
+    _practical: ClassVar = {"base": "auto"}
 
     def __init__(self, base: float | Literal["auto"] = 2.0, *, normalize: bool = False) -> None:
         self.base = base

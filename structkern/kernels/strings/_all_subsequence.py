@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import accumulate
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from scipy.optimize import brentq
@@ -41,7 +41,7 @@ class AllSubsequenceKernel(Kernel):
     """
 
     _takes = "string"
-    _has_gpu_code = True
+    _practical: ClassVar = {"decay": "auto"}
 
     def __init__(self, decay: float | Literal["auto"] = 1.0, *, normalize: bool = False) -> None:
         self.decay = decay

@@ -41,7 +41,6 @@ class GapWeightedKernel(Kernel):
     """
 
     _takes = "string"
-    _has_gpu_code = True
 
     def __init__(
         self,

@@ -1,5 +1,6 @@
 """The spectrum kernel."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +13,7 @@ from ...gram._batch import Batch
 from ...gram._workers import Workers
 from ...items._encode import encode_strings
 from ...items._encoding import Encoding, form
+from ...items._families import is_letters
 from .._base import Kernel
 from .._counts import CountBatch, tally, worth_of
 from .._share import Share
@@ -55,6 +57,11 @@ class SpectrumKernel(Kernel):
 
     def _losses(self, share: Share) -> Floats:
         return self._kmers(share.encoding).losses(share)
+
+    def _feature_weights(self, encoding: Encoding, weights: Floats) -> dict[Any, float]:
+        strands = encode_strands(encoding, bool(self.reverse_complement))
+        found = weighed_kmers(encoding, strands, weights, int(self.k), bool(self.cumulative))
+        return {kmer: weight for _, kmer, weight in found}
 
     def _kmers(self, encoding: Encoding) -> "Kmers":
         source = encode_strands, bool(self.reverse_complement)
@@ -130,6 +137,31 @@ def numbered_windows(
         levels.append((joins[-1].join(heads, tails), joins[-1].kinds))
         length += step
     return levels, joins
+
+
+def weighed_kmers(
+    encoding: Encoding,
+    strands: Strands,
+    weights: Floats,
+    k: int,
+    cumulative: bool,
+    by_position: bool = False,
+) -> Iterator[tuple[int, Any, float]]:
+    """Of each distinct k-mer: a position, itself, and the sum of the weights of its occurrences."""
+    strings = terminated(as_columns(strands.strings, strands.complements))
+    symbols: list[Any] = [*(strands.letters or encode_strings(encoding).coder.tokens()), " "]
+    spelled = map(symbols.__getitem__, strings.values.tolist())
+    text = "".join(spelled) if all(map(is_letters, encoding.collections[0])) else tuple(spelled)
+    positions = np.arange(len(text)) - strings.offsets[:-1].repeat(strings.lengths)
+    k = min(k, int(strings.lengths.max(initial=1)))
+    levels, _ = numbered_windows(strings.values, strands.symbols, k, cumulative, [])
+    for length, (numbers, kinds) in enumerate(levels, 1 if cumulative else k):
+        places = np.flatnonzero(numbers >= 0)
+        keys = numbers[places] + (kinds * positions[places] if by_position else 0)
+        _, firsts, same = np.unique(keys, return_index=True, return_inverse=True)
+        totals, starts = np.bincount(same, weights.repeat(strings.lengths)[places]), places[firsts]
+        kmers = (text[start : start + length] for start in starts.tolist())
+        yield from zip(positions[starts].tolist(), kmers, totals.tolist(), strict=True)
 
 
 def covering(values: Floats, length: int) -> Floats:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -21,7 +21,8 @@ from ...items._ragged import Ragged
 from .._base import Kernel
 from .._ragged_batch import LaneBatch
 from .._share import Share
-from ._strands import terminated
+from ._spectrum import weighed_kmers
+from ._strands import encode_strands, terminated
 
 
 class WeightedDegreeKernel(Kernel):
@@ -34,7 +35,6 @@ class WeightedDegreeKernel(Kernel):
     """
 
     _takes = "string"
-    _has_gpu_code = True
 
     def __init__(self, degree: int = 6, *, normalize: bool = False) -> None:
         self.degree = degree
@@ -46,6 +46,11 @@ class WeightedDegreeKernel(Kernel):
     def _encode(self, encoding: Encoding, workers: Workers) -> Batch:
         strings = encode_strings(encoding)
         return _WeightedDegreeBatch(strings.codes, len(strings.coder), int(self.degree))
+
+    def _feature_weights(self, encoding: Encoding, weights: Floats) -> dict[Any, float]:
+        d = int(self.degree)
+        found = weighed_kmers(encoding, encode_strands(encoding, False), weights, d, True, True)
+        return {(at, u): total * 2 * (d - len(u) + 1) / (d * (d + 1)) for at, u, total in found}
 
     def _losses(self, share: Share) -> Floats:
         if found := share.tabulated(share.fold and share.fold.table):

@@ -31,7 +31,6 @@ _LARGEST_WEIGHT = 10**200
 
 class _WindowKernel(Kernel):
     _takes = "string"
-    _has_gpu_code = True
     _mask_breaks: ClassVar[bool]  # whether a masked symbol loses its windows whole
 
     @abstractmethod

@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -48,6 +48,7 @@ class AllSubtreeKernel(Kernel):
     """
 
     _takes = "tree"
+    _practical: ClassVar = {"decay": 0.4}
 
     def __init__(
         self,

@@ -1,6 +1,7 @@
 """The complete subtree kernel."""
 
 import math
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from ..._typing import Floats
 from ...gram._batch import Batch
 from ...gram._values import Values, powers
 from ...gram._workers import Workers
+from ...items._encode import nodes_of
 from ...items._encoding import Encoding
 from .._base import Kernel
 from .._counts import CountBatch, tally, worth_of
@@ -26,6 +28,7 @@ class CompleteSubtreeKernel(Kernel):
     """
 
     _takes = "tree"
+    _practical: ClassVar = {"decay": 0.4}
 
     def __init__(self, decay: float = 1.0, *, normalize: bool = False) -> None:
         self.decay = decay
@@ -48,6 +51,16 @@ class CompleteSubtreeKernel(Kernel):
             weights = Values(mantissas, exponents)
         counts = tally(subtrees[None], trees, kinds)
         return CountBatch(counts, counts, kinds, weights)
+
+    def _feature_weights(self, encoding: Encoding, weights: Floats) -> dict[Any, float]:
+        trees = describe_trees(encoding).nodes
+        inner = np.flatnonzero(trees.values[:, SUBTREE] >= 0)
+        _, firsts, kinds = np.unique(trees.values[inner, SUBTREE], True, True)
+        totals = np.bincount(kinds, weights.repeat(trees.lengths)[inner]).astype(float)
+        sizes = trees.values[inner[firsts], INNER_SIZE].astype(np.intp)
+        worth = Values.plain(totals) * powers(float(self.decay), sizes.max(initial=0) + 1)[sizes]
+        nodes = [node for item in encoding.collections[0] for node in nodes_of(item)]
+        return dict(zip([nodes[at] for at in inner[firsts]], worth.floats().tolist(), strict=True))
 
     def _losses(self, share: Share) -> Floats:
         """A masked node loses its own subtree and those of all its ancestors."""

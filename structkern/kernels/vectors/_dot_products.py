@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from scipy import sparse
@@ -39,7 +39,7 @@ class LinearKernel(_VectorKernel):
         self.normalize = normalize
 
     def _encode(self, encoding: Encoding, workers: Workers) -> Batch:
-        return _PolynomialBatch.of(encode_vectors(encoding), degree=1, offset=0)
+        return DotBatch.of(encode_vectors(encoding), degree=1, offset=0)
 
 
 class PolynomialKernel(_VectorKernel):
@@ -59,7 +59,7 @@ class PolynomialKernel(_VectorKernel):
         _checks.real("offset", self.offset, at_least=0)
 
     def _encode(self, encoding: Encoding, workers: Workers) -> Batch:
-        return _PolynomialBatch.of(encode_vectors(encoding), int(self.degree), float(self.offset))
+        return DotBatch.of(encode_vectors(encoding), int(self.degree), float(self.offset))
 
 
 class RBFKernel(_VectorKernel):
@@ -67,6 +67,8 @@ class RBFKernel(_VectorKernel):
 
     ``sigma`` is any positive number, or ``"auto"`` until `calibrate` has chosen one.
     """
+
+    _practical: ClassVar = {"sigma": "auto"}
 
     def __init__(self, sigma: float | Literal["auto"] = 1.0, *, normalize: bool = False) -> None:
         self.sigma = sigma
@@ -117,7 +119,9 @@ class _VectorBatch(Batch):
 
 
 @dataclass(frozen=True)
-class _PolynomialBatch(_VectorBatch):
+class DotBatch(_VectorBatch):
+    """(offset + xᵀz)^degree."""
+
     shifts: Floats  # each vector has been divided by 2 to this power
     degree: int
     offset: float
@@ -139,13 +143,16 @@ class _PolynomialBatch(_VectorBatch):
         return replace(self, vectors=self.vectors[selection], shifts=self.shifts[selection])
 
     def block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
-        products = _products(self.vectors, columns.vectors)
+        products = self.products(columns)
         if self.shifts.any() or columns.shifts.any():
             return self._raise(Values(products, np.add.outer(self.shifts, columns.shifts)))
         return self._raise(Values.plain(products))
 
     def diagonal(self, stop: bytearray) -> Values:
         return self._raise(Values(row_norms(self.vectors, squared=True), 2 * self.shifts))
+
+    def products(self, columns: Self) -> Floats:
+        return _products(self.vectors, columns.vectors)
 
     def _raise(self, products: Values) -> Values:
         return (products + scalar(self.offset) if self.offset else products) ** self.degree

@@ -28,6 +28,7 @@ from structkern import (
     KernelSVR,
     LinearKernel,
     ModelFileError,
+    NystroemFeatures,
     PolynomialKernel,
     RBFKernel,
     Tree,
@@ -36,7 +37,7 @@ from structkern import (
     save,
 )
 from structkern.store._file import FORMAT_VERSION, write_sealed
-from tests.support import chain, motif_strings, random_sets, random_trees
+from tests.support import Letters, chain, motif_strings, random_sets, random_trees
 
 pytestmark = pytest.mark.filterwarnings("ignore::structkern.GramWarning")
 
@@ -140,6 +141,7 @@ def test_labels_come_back_with_their_types(names, path):
         KernelSVC(C=np.inf),
         KernelSVR(C=3, epsilon=0.01),
         GramTransformer(),
+        NystroemFeatures(n_components=5),
         KernelSearchCV(KernelSVR(), cv=KFold(3), scoring="r2"),
     ],
 )
@@ -227,6 +229,8 @@ def test_a_newer_file_says_to_upgrade(path):
         {"array": ["missing"]},
         {"model": ["save", {"dict": [[], []]}, {"dict": [[], []]}]},
         {"model": ["KernelSVC", {"dict": [[], []]}, {"dict": [["predict"], [1]]}]},
+        {"model": ["PairKernel", {"dict": [[], []]}, {"dict": [[], []]}]},
+        {"model": ["KernelSVR", {"dict": [[], []]}, {"dict": [["biases"], [1]]}]},
         {"splitter": ["train_test_split", {"dict": [[], []]}]},
     ],
 )
@@ -266,3 +270,11 @@ def test_a_version_1_file_still_loads():
         name: type(value) for name, value in search.best_estimator_.support_vectors_[0].items()
     }
     assert types == {"text": str, "tree": Tree, "set": set, "x": np.ndarray}
+
+
+def test_a_version_3_file_still_loads():
+    """The file was written once, from generated data. Never write it again."""
+    search = load(Path(__file__).with_name("version3.skm"), kernels=[Letters])
+    assert search.best_params_["kernel"].k1 == Letters(0.5, normalize=True)
+    when_saved = [[0.9791678285473218, 1.0029555952682923, 1.0181890537306775]]
+    assert_allclose(search.decision_function(["ACGTTGCA"]), when_saved, rtol=1e-10)

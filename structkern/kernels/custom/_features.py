@@ -1,0 +1,126 @@
+"""Kernels that a user defines by the features of an item."""
+
+from abc import abstractmethod
+from array import array
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+
+from ..._typing import Floats, Selection
+from ...gram._batch import Batch
+from ...gram._fold import Fold, LookUpFold, Places
+from ...gram._workers import Team, Workers
+from ...items._coder import Coder
+from ...items._encoding import Encoding, form
+from .._base import Kernel
+from ..vectors._dot_products import DotBatch
+
+_Features = Mapping[Hashable, float]
+
+
+class FeatureKernel(Kernel):
+    """A kernel of your own: subclass this with `features`. The kernel is their dot product.
+
+    ``__init__`` must only store its parameters, each under its own name.
+
+    >>> class Ends(FeatureKernel):
+    ...     def features(self, item):
+    ...         return {("first", item[0]): 2, ("last", item[-1]): 1}
+    >>> Ends().pair("cat", "car")
+    4.0
+    """
+
+    def __init__(self, *, normalize: bool = False) -> None:
+        self.normalize = normalize
+
+    @abstractmethod
+    def features(self, item: Any) -> _Features:
+        """From any hashable to a finite number. What is left out counts as 0."""
+
+    def _encode(self, encoding: Encoding, workers: Workers) -> Batch:
+        return _FeatureBatch.of(_encode_features(encoding, self.features).rows, 1, 0)
+
+    def _feature_weights(self, encoding: Encoding, weights: Floats) -> dict[Any, float]:
+        coder, rows = _encode_features(encoding, self.features)
+        return dict(zip(coder.tokens(), (weights @ rows).tolist(), strict=True))
+
+
+class _Encoded(NamedTuple):
+    coder: Coder
+    rows: Any  # a CSR array
+
+
+@form
+def _encode_features(
+    encoding: Encoding, known: _Encoded | None, features: Callable[[Any], _Features]
+) -> _Encoded:
+    coder, amounts, name = Coder(known.coder if known else None), array("d"), features.__qualname__
+    for items in encoding.collections:
+        for position, item in enumerate(items):
+            try:
+                if not isinstance(found := features(item), Mapping):
+                    raise TypeError(f"features must return a dict, not {type(found).__name__}")
+                amounts.extend(map(_number, found.values()))
+                coder.add(found.keys())
+            except Exception as error:
+                error.add_note(f"in {name}, on {items.where(position)}")
+                raise
+    values, codes = np.frombuffer(amounts), np.frombuffer(coder.codes, np.int32)
+    offsets = np.cumsum([0, *coder.lengths])
+    for at in np.flatnonzero(~np.isfinite(values))[:1]:
+        where = encoding.where(int(offsets.searchsorted(at + 1)) - 1)
+        raise ValueError(
+            f"{name} must give finite numbers, but gave {values[at]} for the feature "
+            f"{coder.tokens()[codes[at]]!r:.40} of {where}"
+        )
+    shape = len(coder.lengths), len(coder)
+    return _Encoded(
+        coder, sparse.csr_array((values, codes.copy(), offsets), shape).sorted_indices()
+    )
+
+
+def _number(value: Any) -> float:
+    if isinstance(value, str | bytes):  # which float() would parse
+        raise TypeError(f"a feature's value must be a number, not {value!r:.40}")
+    return float(value)
+
+
+@dataclass(frozen=True)
+class _FeatureBatch(DotBatch):
+    by_feature: Any = field(default=None, kw_only=True)  # the transpose, if it has been `indexed`
+
+    def __getitem__(self, selection: Selection) -> Self:
+        return replace(super().__getitem__(selection), by_feature=None)
+
+    def indexed(self) -> Self:
+        return replace(self, by_feature=self.vectors.T.tocsr())
+
+    def products(self, columns: Self) -> Floats:
+        """New items may have more features than known ones."""
+        others = columns.vectors.T if columns.by_feature is None else columns.by_feature
+        return (self.vectors[:, : others.shape[0]] @ others).toarray()
+
+    def fold(self) -> Fold | None:
+        return None if self.shifts.any() else _FeatureFold(self)
+
+
+class _FeatureFold(LookUpFold):
+    mix_cost = 0.3
+
+    @property
+    def size(self) -> int:
+        return max(1, self.batch.vectors.shape[1])
+
+    @property
+    def place_count(self) -> float:
+        return self.batch.vectors.nnz / len(self.batch)
+
+    def places(self, batch: _FeatureBatch) -> Places:
+        rows, strays = batch.vectors, np.flatnonzero(batch.shifts)
+        return Places(rows.indices.astype(np.int32), rows.indptr.astype(np.intp), rows.data, strays)
+
+    def mix(self, table: Floats, team: Team) -> None:
+        pass

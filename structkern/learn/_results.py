@@ -1,0 +1,151 @@
+"""Predictions for held-out items, and their scores."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.stats import rankdata
+from sklearn.base import is_classifier
+from sklearn.metrics import r2_score, roc_auc_score
+
+from .._lazy import lazy
+from .._typing import Floats, Indices
+from ..io._kinds import kind_of
+from ..items._collection import Items
+from ..kernels._base import Kernel
+from ..kernels._spelling import flags, format_kernel
+
+
+class Candidate(NamedTuple):
+    kernel: Any
+    C: float
+    score: float  # cross-validated; NaN if it has none
+
+
+class Fold(NamedTuple):
+    """What one model said of the held-out items at these positions."""
+
+    positions: Indices
+    predictions: NDArray[Any]
+    decisions: Floats
+    model: Any
+
+    @classmethod
+    def of(cls, positions: Indices, model: Any, X: Any) -> Self:
+        predictions, decisions = model._predict_with_scores(X)
+        return cls(positions, predictions, decisions, model)
+
+
+class Evaluation:
+    """What `evaluate` found.
+
+    Attributes
+    ----------
+    scores
+        A dict with the keys of ``structkern evaluate --json``. A score is the mean over the folds,
+        or None if it is undefined on one of them.
+    predictions, decisions, folds
+        Per item, in order: what the model that had not seen it predicted, that model's
+        ``decision_function`` or regression, and the number of its fold.
+    """
+
+    def __init__(
+        self,
+        choice: Any,
+        items: Items,
+        targets: NDArray[Any],
+        test_targets: NDArray[Any] | None,
+        folds: Sequence[Fold],
+        candidates: Sequence[Candidate],
+    ) -> None:
+        self._choice, self._items, self._targets = choice, items, targets
+        self._truth = targets if test_targets is None else test_targets
+        self._folds, self._candidates = folds, candidates
+        self._classes = np.unique(targets) if is_classifier(choice) else None
+        order = np.concatenate([fold.positions for fold in folds]).argsort()
+        self.folds = np.repeat(range(len(folds)), [len(fold.positions) for fold in folds])[order]
+        self.predictions = np.concatenate([fold.predictions for fold in folds])[order]
+        self.decisions = np.concatenate([self._aligned(fold) for fold in folds])[order]
+
+    def __repr__(self) -> str:
+        shown = (f"{key}={value}" for key, value in self._means().items())
+        return f"Evaluation({', '.join(shown)})"
+
+    @lazy
+    def scores(self) -> dict[str, Any]:
+        choice, kernel = self._choice, self._choice.kernel
+        family = kernel._family() if isinstance(kernel, Kernel) else None
+        result: dict[str, Any] = self._means() | _settings(choice)
+        result |= {"kind": family and kind_of(self._items, family), "n_train": len(self._targets)}
+        if self._truth is self._targets:
+            result["folds"] = len(self._folds)
+        else:
+            result["n_test"] = len(self._truth)
+        result["flags"] = flags(kernel, choice.C)
+        result |= {"epsilon": choice.epsilon} if self._classes is None else self._per_class()
+        result["candidates"] = [
+            _settings(tried) | {"score": None if math.isnan(tried.score) else tried.score}
+            for tried in self._candidates
+        ]
+        return result
+
+    def _aligned(self, fold: Fold) -> Floats:
+        """Its decisions, with a column for each of several classes that it may not have seen."""
+        own = fold.decisions
+        if self._classes is None or len(self._classes) == 2:
+            return own
+        decisions = np.full((len(own), len(self._classes)), -1.0)
+        columns = self._classes.searchsorted(fold.model.classes_)
+        decisions[:, columns] = np.column_stack([-own, own]) if own.ndim == 1 else own
+        return decisions
+
+    def _means(self) -> dict[str, float | None]:
+        per_fold = [self._scores(self._truth[fold.positions], fold) for fold in self._folds]
+        shared = [key for key in per_fold[0] if all(key in scores for scores in per_fold)]
+        means = {key: float(np.mean([scores[key] for scores in per_fold])) for key in shared}
+        return {key: None if np.isnan(mean) else mean for key, mean in means.items()}
+
+    def _scores(self, truth: NDArray[Any], fold: Fold) -> dict[str, float]:
+        if (classes := self._classes) is None:
+            varied = np.ptp(truth) > 0
+            ranks = rankdata(truth), rankdata(fold.predictions)
+            return {
+                "r2": r2_score(truth, fold.predictions) if varied else np.nan,
+                "spearman": np.corrcoef(ranks)[0, 1] if varied and np.ptp(ranks[1]) else np.nan,
+            }
+        scores = {"accuracy": float(np.mean(truth == fold.predictions))}
+        if len(classes) == 2 and set(truth) == set(classes):
+            scores["auc"] = roc_auc_score(truth == classes[1], fold.decisions)
+        return scores
+
+    def _per_class(self) -> dict[str, Any]:
+        targets, truth, said = (a.tolist() for a in (self._targets, self._truth, self.predictions))
+        labels, majority = sorted({*targets, *truth}), Counter(targets).most_common(1)[0][0]
+        pairs, true, predicted = map(Counter, (zip(truth, said, strict=True), truth, said))
+        shares = [np.mean(self._truth[fold.positions] == majority) for fold in self._folds]
+        return {
+            "baseline": float(np.mean(shares)),
+            "majority": majority,
+            "classes": [
+                {
+                    "label": label,
+                    "precision": _ratio(pairs[label, label], predicted[label]),
+                    "recall": _ratio(pairs[label, label], true[label]),
+                    "items": true[label],
+                }
+                for label in labels
+            ],
+            "confusion": [[pairs[row, column] for column in labels] for row in labels],
+        }
+
+
+def _ratio(part: int, whole: int) -> float | None:
+    return part / whole if whole else None
+
+
+def _settings(choice: Any) -> dict[str, Any]:
+    C = float(choice.C) if math.isfinite(choice.C) else "inf"
+    return {"kernel": format_kernel(choice.kernel), "C": C}

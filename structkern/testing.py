@@ -1,0 +1,89 @@
+"""Checks for a kernel of your own. Every built-in kernel passes them too."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from ._typing import Floats
+from .gram._expansion import Expansion
+from .gram._operator import Operator, product_cost
+from .gram._weights import Weights
+from .gram._workers import ALONE, Workers
+from .items._collection import Items
+from .kernels._base import Kernel
+from .kernels._mercer import check_mercer
+from .kernels._reference import Reference
+
+__all__ = ["check_kernel"]
+
+_TOLERANCE = 1e-9  # of √(k(x, x) k(z, z))
+_PAIRS = 20
+
+
+def check_kernel(kernel: Kernel, items: Iterable[Any]) -> None:
+    """Raise ``AssertionError``, naming the property, unless ``kernel`` is sound on these items.
+
+    It must be symmetric and positive semi-definite. A pair, the diagonal, a square, a rectangle, a
+    clone and an expansion, which is what a model predicts by, must all give the same values. A few
+    dozen varied items are enough.
+    """
+    if not isinstance(kernel, Kernel):
+        raise TypeError(f"check_kernel takes a kernel object, not {kernel!r}")
+    X = Items.of(items, "items")
+    if len(X) < 2:
+        raise ValueError("check_kernel needs two items or more")
+    twin = _clone(kernel)
+    if (calibrated := kernel.calibrate(X)) != twin:
+        kernel, twin = calibrated, clone(calibrated)
+    everyone, middle = np.arange(len(X)), len(X) // 2
+
+    gram = kernel(X, X.take(everyone))  # as two collections, so that neither triangle is a copy
+    roots = np.sqrt(np.maximum(abs(gram.diagonal()), abs(gram).max(axis=1) * _TOLERANCE))
+    roots[roots == 0] = 1
+
+    def agree(name: str, found: Floats, rows: Any = everyone, columns: Any = everyone) -> None:
+        expected = gram[rows[:, None], columns]
+        errors = abs(found - expected) / roots[rows, None] / roots[columns]
+        for row, column in np.argwhere(~(errors <= _TOLERANCE))[:1]:
+            raise AssertionError(
+                f"{kernel!r} is not {name}: items {rows[row]} and {columns[column]} give "
+                f"{expected[row, column]:.12g}, and also {found[row, column]:.12g}"
+            )
+
+    agree("symmetric", gram.T)
+    if not (report := check_mercer((gram + gram.T) / 2 / roots / roots[:, None])):
+        raise AssertionError(
+            f"{kernel!r} is not positive semi-definite: normalised, its matrix has the eigenvalue "
+            f"{report.min_eigenvalue:.3g}"
+        )
+    agree("consistent in its square", kernel(X))
+    agree("consistent in its diagonal", np.where(np.eye(len(X)), kernel.diag(X), gram))
+    for row, column in np.random.RandomState(0).randint(len(X), size=(_PAIRS, 2, 1)):
+        [x], [z] = X.take(row), X.take(column)
+        value = kernel(X.take(row), X.take(column)) if X.is_table else [[kernel.pair(x, z)]]
+        agree("consistent in a pair", np.array(value), row, column)
+    new, known = everyone[middle:], everyone[:middle]
+    agree("consistent in a rectangle", kernel(X.take(new), X.take(known)), new, known)
+    agree("consistent in its clone", twin(X))
+
+    workers, some = Workers(), known[:8]
+    reference, units = Reference(kernel, X.take(known), workers), np.eye(middle)[:, some]
+    expansion = Expansion(reference.columns, Weights.of(units), workers, always=True)
+    rows, names = reference.encode(X.take(everyone), workers)[1], reference.names(X)
+    agree("consistent in its expansion", expansion(rows, workers, names), everyone, some)
+    if product_cost(reference.columns.batch, np.ones(1)) < np.inf:
+        operator = Operator.of(reference.columns.batch, workers, names)
+        products = np.column_stack([operator.times(unit, ALONE) for unit in units.T])
+        agree("consistent in its expansion", products, known, some)
+
+
+def _clone(kernel: Kernel) -> Kernel:
+    try:
+        return clone(kernel)
+    except (AttributeError, RuntimeError, TypeError) as error:
+        raise AssertionError(
+            f"{type(kernel).__name__} has no clone: __init__ must only store each parameter "
+            f"under its own name ({error})"
+        ) from error
