@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from structkern import _native
 
-from . import explaining, kernels, learning, models, peers, reading
+from . import explaining, genomics, kernels, learning, models, peers, reading
 from .harness import DATA
 
 GROUPS = {
@@ -31,6 +31,10 @@ GROUPS = {
         models.prediction,
         models.one_item,
         models.training,
+        genomics.gkm_prediction,
+        genomics.gkm_peer,
+        genomics.gkm_training,
+        genomics.gkm_uses,
         kernels.threads,
         reading.fasta,
         reading.treebank,

@@ -7,6 +7,7 @@ import argparse
 import os
 import resource
 import signal
+import subprocess
 import sys
 import tempfile
 import time
@@ -36,9 +37,9 @@ DEGREE = WeightedDegreeKernel(normalize=True)
 SUBSEQUENCE = AllSubsequenceKernel(0.05, normalize=True)
 
 
-def peak_gb():
+def peak_gb(whose=resource.RUSAGE_SELF):
     unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
+    return resource.getrusage(whose).ru_maxrss * unit / 1e9
 
 
 def timed(call):
@@ -149,6 +150,25 @@ def million():
     yield work, found, "Under 2 GB; linear", peak_gb() < 2 and growth < 13
 
 
+def genome():
+    from .genomics import PUBLISHED, write_genome, write_variants
+
+    with tempfile.TemporaryDirectory() as folder:
+        fasta, vcf, out = (Path(folder, name) for name in ("g.fa", "v.vcf", "out"))
+        write_genome(fasta, 50, 20_000_000)
+        write_variants(vcf, fasta, 10**6)
+        for work, count, arguments in [
+            ("A million variants", 10**6 + 1, ["variants", PUBLISHED, vcf, "--genome", fasta]),
+            ("A scan", 5 * 10**6, ["scan", PUBLISHED, fasta, "--window", "200", "--step", "200"]),
+        ]:
+            command = [sys.executable, "-m", "structkern", *arguments, "-o", out]
+            _, seconds = timed(partial(subprocess.run, command, check=True))
+            assert out.read_bytes().count(b"\n") == count
+            peak = peak_gb(resource.RUSAGE_CHILDREN)
+            work += ", a generated genome of 1 GB, the `nanog` model"
+            yield work, f"{peak:.2f} GB, {seconds:.0f} s", "Under 1 GB", peak < 1
+
+
 def sms():
     y, X = table("strings/sms.tsv")
     folds = StratifiedKFold(5, shuffle=True, random_state=0)
@@ -160,7 +180,7 @@ def sms():
     yield "`sms`, 1,000 landmarks, `LinearSVC`, 5 folds", found, "Within 0.01", ours >= exact - 0.01
 
 
-ROWS = {row.__name__: row for row in (training, small_cache, dask, killed, million, sms)}
+ROWS = {row.__name__: row for row in (training, small_cache, dask, killed, million, sms, genome)}
 ROWS |= {"products": partial(products, 300_000), "exact_million": partial(products, 10**6)}
 ROWS |= {"npy": partial(to_disk, ".npy"), "zarr": partial(to_disk, ".zarr")}
 

@@ -9,7 +9,7 @@ __all__ = sorted(_registry.HOMES)
 
 
 def __getattr__(name: str) -> object:
-    if name == "testing":
+    if name in ("genomics", "testing"):
         return import_module(f".{name}", __name__)
     if name not in _registry.HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,4 +1,5 @@
 # The one list of public names: see _registry.py.
+from . import genomics as genomics
 from . import testing as testing
 from ._errors import GramWarning as GramWarning
 from ._errors import KernelOverflowError as KernelOverflowError
@@ -17,6 +18,7 @@ from .kernels._algebra import FieldKernel as FieldKernel
 from .kernels._algebra import NormalizedKernel as NormalizedKernel
 from .kernels._algebra import PowerKernel as PowerKernel
 from .kernels._algebra import ProductKernel as ProductKernel
+from .kernels._algebra import RBFOfKernel as RBFOfKernel
 from .kernels._algebra import ScaledKernel as ScaledKernel
 from .kernels._algebra import SumKernel as SumKernel
 from .kernels._base import Kernel as Kernel
@@ -28,6 +30,7 @@ from .kernels.custom._pairs import PairKernel as PairKernel
 from .kernels.sets._all_subset import AllSubsetKernel as AllSubsetKernel
 from .kernels.strings._all_subsequence import AllSubsequenceKernel as AllSubsequenceKernel
 from .kernels.strings._gap_weighted import GapWeightedKernel as GapWeightedKernel
+from .kernels.strings._gkm import GkmKernel as GkmKernel
 from .kernels.strings._spectrum import SpectrumKernel as SpectrumKernel
 from .kernels.strings._weighted_degree import WeightedDegreeKernel as WeightedDegreeKernel
 from .kernels.strings._windows import GappedKmerKernel as GappedKmerKernel

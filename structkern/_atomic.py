@@ -14,10 +14,8 @@ from typing import BinaryIO
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """A new file, open to write and read, that takes the place of ``path`` if all goes well."""
     if os.path.exists(path) and not os.path.isfile(path):  # such as /dev/null, or a pipe
-        with tempfile.TemporaryFile() as spool, open(path, "wb") as device:
+        with open(path, "wb") as device, spooled(device) as spool:
             yield spool
-            spool.seek(0)
-            shutil.copyfileobj(spool, device)
         return
     target = Path(path).resolve()
     draft = target.with_name(f".{target.name[:100]}.{secrets.token_hex(6)}.part")
@@ -35,3 +33,13 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def spooled(stream: BinaryIO) -> Iterator[BinaryIO]:
+    """A temporary file, which is copied to ``stream`` if all goes well."""
+    with tempfile.TemporaryFile() as spool:
+        yield spool
+        spool.seek(0)
+        shutil.copyfileobj(spool, stream)
+        stream.flush()

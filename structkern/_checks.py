@@ -46,6 +46,12 @@ def flag(name: str, value: object) -> bool:
     return bool(value)
 
 
+def one_of(name: str, value: object, *choices: str) -> str:
+    if not (isinstance(value, str) and value in choices):
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+    return value
+
+
 def is_named(value: object, name: str) -> bool:
     """Whether a parameter is this word, such as "auto". Safe on arrays, unlike ``==``."""
     return isinstance(value, str) and value == name

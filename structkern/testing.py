@@ -30,7 +30,7 @@ def check_kernel(kernel: Kernel, items: Iterable[Any]) -> None:
     dozen varied items are enough.
     """
     if not isinstance(kernel, Kernel):
-        raise TypeError(f"check_kernel takes a kernel object, not {kernel!r}")
+        raise TypeError(f"check_kernel takes a kernel object, not {kernel!r:.60}")
     X = Items.of(items, "items")
     if len(X) < 2:
         raise ValueError("check_kernel needs two items or more")
@@ -53,13 +53,14 @@ def check_kernel(kernel: Kernel, items: Iterable[Any]) -> None:
             )
 
     agree("symmetric", gram.T)
-    if not (report := check_mercer((gram + gram.T) / 2 / roots / roots[:, None])):
+    if not check_mercer((gram + gram.T) / 2 / roots / roots[:, None]):
         raise AssertionError(
-            f"{kernel!r} is not positive semi-definite: normalised, its matrix has the eigenvalue "
-            f"{report.min_eigenvalue:.3g}"
+            f"{kernel!r} is not positive semi-definite: its matrix has the eigenvalue "
+            f"{check_mercer(gram).min_eigenvalue:.3g}"
         )
     agree("consistent in its square", kernel(X))
-    agree("consistent in its diagonal", np.where(np.eye(len(X)), kernel.diag(X), gram))
+    why = " (do compare and compare_all agree?)" * hasattr(kernel, "compare_all")
+    agree(f"consistent in its diagonal{why}", np.where(np.eye(len(X)), kernel.diag(X), gram))
     for row, column in np.random.RandomState(0).randint(len(X), size=(_PAIRS, 2, 1)):
         [x], [z] = X.take(row), X.take(column)
         value = kernel(X.take(row), X.take(column)) if X.is_table else [[kernel.pair(x, z)]]

@@ -3,7 +3,7 @@
 from collections import Counter
 from functools import cache
 from itertools import combinations, product
-from math import comb, prod
+from math import comb, exp, floor, log, prod
 
 import numpy as np
 from Bio.Seq import Seq
@@ -81,6 +81,49 @@ def gapped_kmer(s, t, length, k):
     first, second = (np.array(windows(string, length)) for string in (s, t))
     matches = np.bincount((first[:, None] == second).sum(axis=2).ravel())
     return sum(int(count) * comb(same, k) for same, count in enumerate(matches))
+
+
+@cache
+def gkm_filter(name, length, k):
+    """From the projection on the gapped k-mers' span, as a matrix over all windows."""
+    every = np.array(list(product(range(4), repeat=length)))
+    distances = (every[:, None] != every).sum(axis=2)
+    matrix = np.vectorize(lambda h: float(comb(length - h, k)))(distances)
+    if name != "counts":
+        matrix = matrix @ np.linalg.pinv(matrix, 1e-9, hermitian=True)
+    by_distance = [matrix[0, np.argmax(distances[0] == h)] for h in range(length + 1)]
+    if name == "truncated":
+        kept = np.cumprod(np.array(by_distance) > 1e-12) * by_distance
+        by_distance = [
+            kept[distances[0]] @ kept[distances[np.argmax(distances[0] == h)]]
+            for h in range(length + 1)
+        ]
+    return by_distance
+
+
+def gkm_windows(string, length, center=None, unknown="skip"):
+    """Each with its weight."""
+    string = string.upper().replace("U", "T")
+    found = windows(
+        "".join(c if c in "ACGT?" or unknown == "skip" else "A" for c in string), length
+    )
+    M, H = center or (1, 1)
+    return [
+        (window, min(M, floor(M * exp(-log(2) * abs(at - len(found) // 2) / H) + 1)))
+        for at, window in enumerate(found)
+        if set(window) <= set("ACGT?")
+    ]
+
+
+def gkm(s, t, length, k, mismatches, filter, reverse_complement, center, unknown):
+    """A "?" is a masked symbol, which matches nothing."""
+    ours, theirs = (gkm_windows(string, length, center, unknown) for string in (s, t))
+    if reverse_complement:
+        theirs += [(str(Seq("".join(v)).reverse_complement()), w) for v, w in theirs]
+    c = gkm_filter(filter, length, k)
+    return sum(
+        a * b * c[h] for u, a in ours for v, b in theirs if (h := hamming(u, v)) <= mismatches
+    )
 
 
 def weighted_degree(s, t, degree):

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from . import tile as tile
     from . import weighted_degree as weighted_degree
     from . import window_losses as window_losses
+    from . import window_pairs as window_pairs
     from . import window_profile as window_profile
     from . import window_sweep as window_sweep
     from . import window_table as window_table

@@ -23,6 +23,27 @@ static inline byte_vec where_byte(const uint8_t *bytes, uint8_t x) {
     return (byte_vec)(*(const byte_vec *)bytes == splat_byte(x));
 }
 
+static inline byte_vec where_bytes(const uint8_t *bytes, byte_vec x) {
+    return (byte_vec)(*(const byte_vec *)bytes == x);
+}
+
+#define byte_at(pointer, index) (((const uint8_t *)(pointer))[index])
+#define lowest_bit(bits) __builtin_ctzll(bits)
+
+/* Bit i is the top bit of lane i. */
+static inline uint64_t top_bits(byte_vec v) {
+#if defined(__AVX512F__)
+    return _mm512_movepi8_mask((__m512i)v);
+#elif defined(__AVX2__)
+    return (uint32_t)_mm256_movemask_epi8((__m256i)v);
+#elif defined(__x86_64__)
+    return (uint32_t)_mm_movemask_epi8((__m128i)v);
+#else /* the product moves the eight bits of a half to its top byte */
+    vec_bits halves = (vec_bits)(v >> 7) * 0x0102040810204080 >> 56;
+    return halves[0] | halves[1] << 8;
+#endif
+}
+
 /* table[index], where the table holds 16 bytes over and over, and only its first `entries` are
    not 0. The index must be below 16, unless it has passed `guarded`. */
 static inline byte_vec look_up(byte_vec table, int entries, byte_vec index) {

@@ -75,6 +75,7 @@ def gather(
                 prefetch(values + codes[at + AHEAD + 1])
                 even, odd, at = even + values[codes[at]], odd + values[codes[at + 1]], at + 2
             for at in range(at, end):
+                prefetch(values + codes[min(at + AHEAD, places.shape[0] - 1)])
                 if codes[at] < table.shape[0]:
                     even += values[codes[at]] * (amounts[at] if weighted else 1)
             out[item] = even + odd

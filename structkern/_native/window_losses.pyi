@@ -7,6 +7,7 @@ from .._typing import Floats, Indices
 def losses(
     s: NDArray[Any],
     starts: Indices,
+    own: Floats,
     windows: NDArray[Any],
     weights: Floats,
     drops: Floats,

@@ -19,12 +19,14 @@ ctypedef fused code:
 
 
 def losses(
-    const code[::1] s, const Py_ssize_t[::1] starts, const code[:, ::1] windows,
-    const double[::1] weights, const double[::1] drops, bint whole, bytearray stop,
+    const code[::1] s, const Py_ssize_t[::1] starts, const double[:] own,
+    const code[:, ::1] windows, const double[::1] weights, const double[::1] drops, bint whole,
+    bytearray stop,
 ):
     """`windows` has a row per place in a window. A pair at distance h loses `drops[h]`.
 
     With `whole` it does so at every place of the window of s; else only where the two agree.
+    `own` has the weight of the window that starts at each place of s.
     """
     result = np.zeros(s.shape[0])
     cdef double[::1] out = result
@@ -67,7 +69,7 @@ def losses(
                         total = 0
                         for hit in range(hits):
                             total += amounts[hit] * (whole | (symbols[near[hit]] == symbol))
-                    out[i + place] += total
+                    out[i + place] += own[i] * total
     return result
 
 

@@ -13,6 +13,17 @@ def block(
     out: Floats,
     stop: bytearray,
 ) -> None: ...
+def near_block(
+    rows: Ragged,
+    columns: Ragged,
+    row_amounts: Floats,
+    column_amounts: Floats,
+    length: int,
+    weights: Sequence[float],
+    triangle: bool,
+    out: Floats,
+    stop: bytearray,
+) -> None: ...
 def diagonal(
     strings: Ragged,
     complements: Codes | None,

@@ -7,7 +7,8 @@ vector holds one column piece. Along a diagonal the distance slides:
 
 The brackets are read from a table with a row for each symbol that the column pieces hold. A byte
 shuffle turns distances into weights. It knows 16 distances and one byte of the weight, so more
-weights, or larger ones, take several *passes*.
+weights, or larger ones, take several *passes*. Real weights, and windows with weights of their own,
+are summed over the few *near* pairs, one by one.
 """
 
 import numpy as np
@@ -89,6 +90,8 @@ cdef class Sweeper:
     cdef int* slots  # per symbol, where its row starts
     cdef byte_vec* guards  # shut past a piece's last window
     cdef int most_windows, unguarded_windows
+    # For near pairs:
+    cdef const double[:] real_weights, row_amounts, column_amounts
 
     def __cinit__(self, rows, columns, int length, weights):
         self.buffers, self.length = [], length
@@ -173,7 +176,41 @@ cdef class Sweeper:
                 add_bytes(&sums, look_up(table, entries, guarded(found, guards[j])))
             widen_sums(total, &sums)
 
-    cdef void compare(self, Piece row, int lanes, double* values) noexcept nogil:
+    cdef void sweep_near(self, Piece row, const Piece* pieces, double* values) noexcept nogil:
+        """h is the distance less the reach, so a near pair has its top bit set."""
+        cdef byte_vec* h = self.diagonals + row.windows + 1
+        cdef const byte_vec* leaving
+        cdef const byte_vec* entering
+        cdef unsigned long long[COLUMN_WINDOWS] marks
+        cdef unsigned long long bits
+        cdef int[COLUMN_WINDOWS] marked
+        cdef Py_ssize_t j, count, hit, columns = self.most_windows
+        cdef int i, index, reach = self.real_weights.shape[0]
+        for i in range(row.windows):
+            h, count = h - 1, 0
+            for j in range(1 if i else columns):
+                h[j] = self.distance(i, j, reach)
+                marks[count], marked[count], count = top_bits(h[j]), j, count + 1
+            if i:
+                leaving = self.matches_of_row[i - 1] - 1
+                entering = self.matches_of_row[i + self.length - 1] + self.length - 1
+                for j in range(1, columns):
+                    h[j] += leaving[j] - entering[j]
+                    marks[count] = bits = top_bits(h[j])
+                    marked[count] = j
+                    count += bits != 0
+            for hit in range(count):
+                j = marked[hit]
+                bits = marks[hit] & ~top_bits(self.guards[j])
+                while bits:
+                    index, bits = lowest_bit(bits), bits & (bits - 1)
+                    values[index] += (
+                        self.real_weights[<signed char>byte_at(h + j, index) + reach]
+                        * self.row_amounts[row.start + i]
+                        * self.column_amounts[pieces[index].start + j]
+                    )
+
+    cdef void compare(self, Piece row, const Piece* pieces, int lanes, double* values) noexcept nogil:
         """The values of one row piece with the loaded column pieces."""
         cdef const int* symbols = &self.rows.symbols[row.start]
         cdef IntSums total
@@ -182,6 +219,8 @@ cdef class Sweeper:
             self.matches_of_row[at] = self.matches + self.slots[symbols[at]]
         for index in range(lanes):
             values[index] = 0
+        if self.pass_count == 0:
+            self.sweep_near(row, pieces, values)
         for at in range(self.pass_count):
             self.sweep(row.windows, self.passes + at, &total)
             for index in range(lanes):
@@ -214,7 +253,21 @@ cdef Pass* tabulated(weights, list buffers) except NULL:
 
 def block(rows, columns, int length, weights, bint triangle, double[:, ::1] out, bytearray stop):
     """Add to `out` every pair, or the lower triangle."""
-    cdef Sweeper sweeper = Sweeper(rows, columns, length, weights)
+    fill(Sweeper(rows, columns, length, weights), triangle, out, stop)
+
+
+def near_block(
+    rows, columns, row_amounts, column_amounts, int length, weights, bint triangle,
+    double[:, ::1] out, bytearray stop,
+):
+    """The same, times the amounts of the windows that start at each place."""
+    cdef Sweeper sweeper = Sweeper(rows, columns, length, ())
+    sweeper.row_amounts, sweeper.column_amounts = row_amounts, column_amounts
+    sweeper.real_weights = np.array(weights, float)
+    fill(sweeper, triangle, out, stop)
+
+
+cdef fill(Sweeper sweeper, bint triangle, double[:, ::1] out, bytearray stop):
     cdef const unsigned char* flag = stop
     cdef const Piece* pieces
     cdef Piece row
@@ -235,7 +288,7 @@ def block(rows, columns, int length, weights, bint triangle, double[:, ::1] out,
                     break
                 if triangle and row.owner < first_owner:
                     continue
-                sweeper.compare(row, lanes, values)
+                sweeper.compare(row, pieces, lanes, values)
                 for index in range(lanes):
                     out[row.owner, pieces[index].owner] += values[index]
             sweeper.unload(pieces, lanes)

@@ -9,6 +9,8 @@ import click
 
 from .. import __version__
 from .._errors import DeviceError, KernelOverflowError
+from ._background import background
+from ._convert import convert
 from ._evaluate import evaluate
 from ._explain import explain
 from ._fit import fit
@@ -16,10 +18,25 @@ from ._gram import gram
 from ._info import info
 from ._notes import note
 from ._predict import predict
+from ._scan import scan
+from ._variants import variants
+from ._weights import weights
 
 
 @click.group(
-    commands=[evaluate, fit, predict, explain, gram, info],
+    commands=[
+        evaluate,
+        fit,
+        predict,
+        explain,
+        gram,
+        info,
+        variants,
+        scan,
+        weights,
+        background,
+        convert,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__)
@@ -29,7 +46,7 @@ def structkern() -> None:
     \b
     Examples:
       structkern evaluate bound.fa unbound.fa
-      structkern fit bound.fa unbound.fa -o model.skm
+      structkern fit bound.fa unbound.fa --positive bound -o model.skm
       structkern predict model.skm new.fa
     """
 

@@ -15,6 +15,11 @@ from . import _flags
 @click.option(
     "--test", multiple=True, type=_flags.DATA, help="Score on this file. May be repeated."
 )
+@click.option(
+    "--groups",
+    metavar="chromosome|COLUMN",
+    help="Keep each chromosome, or each value of this column, within one fold.",
+)
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 @click.option(
     "--report",
@@ -40,10 +45,11 @@ def evaluate(
       structkern evaluate variants.xlsx --regression --label fitness
     """
     from ._inputs import how_read, like_training, read_data
+    from ._peaks import with_background
     from ._summary import summary_lines
     from ._task import Task
 
-    _flags.check_output(page, [*data, *test, flags["label_file"]])
+    _flags.check_output(page, [*data, *test, flags["label_file"], flags["genome"]])
     if page is not None:
         optional("matplotlib", "plot")  # before the work, not after it
     task = Task.read(data, **flags)
@@ -52,10 +58,13 @@ def evaluate(
         held_out = read_data(test, options, flags["label_file"], task.data._labelled_by_name)
         if flags["label_file"] and held_out._numbered and task.data._numbered:
             raise ValueError("the items have no ids, so --label-file cannot tell --test from DATA")
+        if flags["background"]:
+            held_out = with_background(held_out, options, task.data)
         evaluation = task.tested(held_out)
     else:
         held_out, evaluation = task.data, task.cross_validated()
     result = evaluation.scores | {"kind": task.data.kind}
+    result |= {} if task.positive is None else {"positive": task.positive}
     click.echo(json.dumps(result) if as_json else "\n".join(summary_lines(result)))
     if page is not None:
         from ._report import report

@@ -22,9 +22,14 @@ _MOST_ON_A_PAGE = 200  # items
     "--output",
     "-o",
     type=click.Path(dir_okay=False, allow_dash=True),
-    help="Write here, not to standard output. A name that ends in .html gives a page.",
+    help="Write here, not to standard output. A name that ends in .html gives a page, and one in "
+    ".npz hypothetical scores for TF-MoDISco.",
 )
-@click.option("--target", metavar="LABEL", help="The class to explain. By default the predicted.")
+@click.option(
+    "--target",
+    metavar="LABEL",
+    help="The class to explain. By default that of fit --positive, or else the predicted.",
+)
 @_flags.jobs
 @_flags.reading
 def explain(
@@ -42,21 +47,20 @@ def explain(
     \b
     Examples:
       structkern explain model.skm new.fa --target bound -o page.html
+      structkern explain model.skm peaks.fa -o scores.npz
       structkern explain model.skm questions.mrg > scores.tsv
     """
-    from ._models import classes_by_name, listed_classes, load_machine
+    from ._models import load_machine, named_class
     from ._tables import table
 
-    _flags.check_output(output, [model, *data], or_standard=True)
+    _flags.check_output(output, [model, *data, reading["genome"]], or_standard=True)
     machine = load_machine(model, jobs, "cpu")
-    classes = classes_by_name(machine)
-    if target is not None and target not in classes:
-        has = listed_classes(classes)
-        raise ValueError(f"--target names a class, and this model has {has}")
-    explained = _explained(
-        machine, data, Options(**reading), None if target is None else classes[target]
-    )
-
+    toward = getattr(machine, "positive_", None) if target is None else named_class(machine, target)
+    if output is not None and Path(output).suffix.lower() == ".npz":
+        toward = named_class(machine, target, or_positive=True)
+        _write_hypothetical(Path(output), machine, data, Options(**reading), toward)
+        return
+    explained = _explained(machine, data, Options(**reading), toward)
     if output is not None and Path(output).suffix.lower() in (".html", ".htm"):
         _write_page(output, explained)
         return
@@ -77,6 +81,33 @@ def _explained(
     for batch in batches_for(machine, paths, options):
         for id, item in zip(batch.ids, items_of(batch).chunks(1), strict=True):
             yield id, explain(machine, item, target)
+
+
+def _write_hypothetical(
+    output: Path, machine: Any, paths: tuple[str, ...], options: Options, target: Any
+) -> None:
+    import numpy as np
+
+    from .._atomic import replacing
+    from ..genomics._model import DnaModel
+    from ..genomics._sequences import hypothetical
+    from ._inputs import batches_for
+
+    _flags.check_output(str(beside := output.with_suffix(".onehot.npz")), paths)
+    DnaModel(machine, target, "explain to .npz")
+    scores, sequences = [], list[str]()
+    for batch in batches_for(machine, paths, options):
+        sequences += batch.items
+        for at in [at for at, item in enumerate(batch.items) if len(item) != len(sequences[0])][:1]:
+            raise ValueError(
+                f"{batch._place(at)}: TF-MoDISco needs sequences of one length, and this has "
+                f"{len(batch.items[at]):,} letters, where the first has {len(sequences[0]):,}"
+            )
+        scores.append(np.stack(hypothetical(machine, batch.items, target=target)))
+    letters = np.array([list(text.upper().replace("U", "T")) for text in sequences], "U1")
+    with replacing(output) as first, replacing(beside) as second:
+        np.savez(first, np.ascontiguousarray(np.concatenate(scores).swapaxes(1, 2)))
+        np.savez(second, (letters[:, None] == np.array(list("ACGT"))[:, None]).astype(np.int8))
 
 
 def _write_page(output: str, explained: "Iterator[tuple[str, Explanation]]") -> None:

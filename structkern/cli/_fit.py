@@ -20,7 +20,8 @@ def fit(data: tuple[str, ...], output: str, **flags: Any) -> None:
 
     \b
     Examples:
-      structkern fit bound.fa unbound.fa -o model.skm
+      structkern fit bound.fa unbound.fa --positive bound -o model.skm
+      structkern fit peaks.narrowPeak --genome hg38.fa --background --kernel gkm -C 1 -o model.skm
       structkern fit questions.conllu --label topic -o model.skm
       structkern fit reads.fastq.gz --label-file labels.csv --kernel spectrum:k=6 -C 1 -o model.skm
     """
@@ -31,10 +32,12 @@ def fit(data: tuple[str, ...], output: str, **flags: Any) -> None:
     from ._inputs import how_read
     from ._task import Task
 
-    _flags.check_output(output, [*data, flags["label_file"]])
+    _flags.check_output(output, [*data, flags["label_file"], flags["genome"]])
     task = Task.read(data, **flags)
     model, tried = task.fit()
     model.reading_ = how_read(task.data, task.options)
+    if task.positive is not None:
+        model.positive_ = task.positive
     save(model.set_params(n_jobs=None, device="cpu"), output)
     click.echo(f"flags    {spelled(model.kernel_, model.C)}")
     if tried:

@@ -46,6 +46,7 @@ reading = _together(
         "--encoding", metavar="NAME", help="UTF-8 by default. Excel writes cp1252 and utf-16."
     ),
     click.option("--header/--no-header", default=None, help="Whether a table has a header."),
+    click.option("--genome", type=MODEL, metavar="FA", help="Gives BED files their sequences."),
     click.option("--decimal", type=click.Choice(".,"), help="The decimal mark of numbers."),
     click.option(
         "--label",
@@ -53,6 +54,21 @@ reading = _together(
         help="Where the labels are: a column, 'header' for the FASTA header, the key of a CoNLL-U "
         "comment, or 'filename', which is the default for several files without labels.",
     ),
+)
+
+needed_genome = click.option(
+    "--genome", required=True, type=MODEL, metavar="FA", help="FASTA, plain or from bgzip."
+)
+
+output = click.option(
+    "--output",
+    "-o",
+    type=click.Path(dir_okay=False, allow_dash=True),
+    help="Write the table here, not to standard output.",
+)
+
+target = click.option(
+    "--target", metavar="LABEL", help="The class that scores count toward. By default the positive."
 )
 
 label_file = click.option("--label-file", type=DATA, help="A table of ids and labels.")
@@ -85,6 +101,14 @@ training = _together(
         metavar="NUMBER",
         multiple=True,
         help="The price of an item inside the margin; inf for a hard margin. Chosen likewise.",
+    ),
+    click.option(
+        "--positive", metavar="LABEL", help="Of two classes, the one that scores count toward."
+    ),
+    click.option(
+        "--background",
+        is_flag=True,
+        help="With one file of peaks, draw matched regions as the rest.",
     ),
     regression,
     click.option(

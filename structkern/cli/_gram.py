@@ -70,7 +70,7 @@ def gram(
     suffix = Path(output).suffix.lower()
     if suffix not in _SUFFIXES:
         raise ValueError(f"the name of the output must end in one of {', '.join(_SUFFIXES)}")
-    _flags.check_output(output, [data, other, label_file])
+    _flags.check_output(output, [data, other, label_file, reading["genome"]])
     options = Options(**reading, needs_labels=suffix == ".libsvm" or len(specs) != 1)
     columns, kernels = read_for_kernels([other or data], specs, options, label_file)
     rows = columns

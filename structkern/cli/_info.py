@@ -52,6 +52,8 @@ def _model(path: str) -> Iterator[tuple[str, object]]:
             yield name, getattr(model, name)
     if hasattr(model, "classes_"):
         yield "classes", ", ".join(map(str, model.classes_))
+    if hasattr(model, "positive_"):
+        yield "positive", model.positive_
     if hasattr(model, "support_"):
         yield "support vectors", len(model.support_)
     for name, value in getattr(model, "reading_", {}).items():

@@ -23,6 +23,7 @@ _LABEL_ADVICE = {
     "conllu": "--label KEY or --label-file",
     "treebank": "--label-file",
     "newick": "--label-file",
+    "bed": "--background or --label COLUMN",
     "lines": "--label-file, or --format tsv or csv if it is a table",
 }
 

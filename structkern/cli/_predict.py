@@ -11,16 +11,12 @@ from ._notes import note
 
 @click.command()
 @_flags.model_and_data
-@click.option(
-    "--output",
-    "-o",
-    type=click.Path(dir_okay=False, allow_dash=True),
-    help="Write the table here, not to standard output.",
-)
+@_flags.output
 @click.option(
     "--positive",
     metavar="LABEL",
-    help="Of two classes, the one with positive scores. By default the one that sorts last.",
+    help="Of two classes, the one with positive scores. By default the model's, or else the one "
+    "that sorts last.",
 )
 @_flags.hardware
 @_flags.reading
@@ -43,15 +39,15 @@ def predict(
       gzip -dc reads.fastq.gz | structkern predict model.skm - | head
     """
     from ._inputs import batches_for, items_of
-    from ._models import classes_by_name, listed_classes, load_machine
+    from ._models import check_positive, classes_by_name, load_machine
     from ._tables import table
 
-    _flags.check_output(output, [model, *data], or_standard=True)
+    _flags.check_output(output, [model, *data, reading["genome"]], or_standard=True)
     machine = load_machine(model, jobs, device)
     classes = list(classes_by_name(machine))
-    if positive is not None and (len(classes) != 2 or positive not in classes):
-        has = listed_classes(classes)
-        raise ValueError(f"--positive names one of two classes, and this model has {has}")
+    check_positive(positive, classes, "this model")
+    if positive is None and hasattr(machine, "positive_"):
+        positive = str(machine.positive_)
     if len(classes) == 2 and positive is None:
         note(f"note: positive scores mean {classes[1]!r}; --positive changes that")
     sign = -1 if positive is not None and positive == classes[0] else 1

@@ -15,7 +15,7 @@ def summary_lines(result: dict[str, Any]) -> Iterator[str]:
             yield f"{key:9} {share(result[key])}"
     if "baseline" in result:
         yield f"baseline  {share(result['baseline'])} (always {result['majority']!r})"
-    for key in "kernel", "C", "epsilon", "kind", "n_train", "n_test", "folds":
+    for key in "kernel", "C", "epsilon", "positive", "kind", "n_train", "n_test", "folds":
         if key in result:
             yield f"{key:9} {result[key]}"
     if result["candidates"]:

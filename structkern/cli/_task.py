@@ -15,7 +15,7 @@ from sklearn.metrics import r2_score
 
 from ..io._kinds import KINDS
 from ..io._options import Options
-from ..io._read import Dataset
+from ..io._read import Dataset, read_files
 from ..items._collection import Items
 from ..kernels._base import Kernel
 from ..kernels._choice import PRACTICAL
@@ -28,6 +28,8 @@ from ..learn._regressor import KernelSVR
 from ..learn._results import Candidate, Evaluation, Fold
 from ..learn._search import KernelSearchCV
 from ._inputs import check_classes, items_of, read_data, targets_of
+from ._models import check_positive
+from ._peaks import chromosomes_of, with_background
 
 FOLDS = 5
 _CS = tuple(map(float, KernelSearchCV().Cs))
@@ -42,6 +44,8 @@ class Task:
     named_kernels: list[Kernel]
     Cs: list[float]
     scale: float = 1.0  # of a regression's targets
+    positive: str | None = None
+    groups: list[str] | None = None
 
     @classmethod
     def read(
@@ -51,23 +55,36 @@ class Task:
         label_file: str | None,
         specs: Sequence[str],
         Cs: Sequence[float],
+        positive: str | None,
+        background: bool,
         regression: bool,
         epsilon: float | None,
         class_weight: str | None,
         cache_size: float | None,
         jobs: int | None,
         device: str,
+        groups: str | None = None,
         **reading: Any,
     ) -> Self:
-        if regression and class_weight:
-            raise ValueError("--class-weight is for classes, so it cannot go with --regression")
+        for flag, given in {
+            "class-weight": class_weight,
+            "positive": positive,
+            "background": background,
+        }.items():
+            if regression and given:
+                raise ValueError(f"--{flag} is for classes, so it cannot go with --regression")
         if epsilon is not None and not regression:
             raise ValueError("--epsilon needs --regression")
         for C in Cs:
             KernelSVR(C=C, epsilon=epsilon or 0, cache_size=cache_size)._check_parameters()
         options = Options(**reading)
         data, kernels = read_for_kernels(paths, specs, options, label_file)
+        if background:
+            data = with_background(data, options)
+            positive = positive or data._sources[0].stem
         task = cls.of(data, options, kernels, regression, jobs, device)
+        check_positive(positive, sorted(set(data.labels or ())), "the data")
+        task = replace(task, positive=positive, groups=_groups(groups, data, paths, options))
         task.template.set_params(cache_size=cache_size)
         if class_weight:
             task.template.set_params(class_weight=class_weight)
@@ -117,13 +134,14 @@ class Task:
             return "R²"
         return "balanced accuracy" if self.template.class_weight else "accuracy"
 
-    def search(self) -> KernelSearchCV:
+    def search(self, nested: bool = False) -> KernelSearchCV:
         def scorer(model: Any, X: Any, y: NDArray[Any]) -> float:
             return self.score(y, model.predict(X))
 
         named = self.named_kernels or None
         grid = Grid(self.template, named, self.Cs, scorer, self.items, self.targets)
-        subsets = [train for train, _ in grid.splits(FOLDS, 0, None)]
+        splits = grid.splits(FOLDS, 0, self.groups)
+        subsets = [train for train, _ in splits]
         kernels = grid.settle_kernels(subsets, KINDS[self.data.kind].family)
         job = self.template, self.items, grid.workload(subsets)
         if any(recomputes(kernel, *job) for kernel in kernels):
@@ -132,7 +150,8 @@ class Task:
                 "it is far quicker to choose --kernel and -C on a sample, and to use --test",
                 stacklevel=2,
             )
-        return KernelSearchCV(self.template, kernels=kernels, Cs=self.Cs, cv=FOLDS, scoring=scorer)
+        cv = FOLDS if nested or self.groups is None else splits
+        return KernelSearchCV(self.template, kernels=kernels, Cs=self.Cs, cv=cv, scoring=scorer)
 
     def score(self, truth: NDArray[Any], predicted: NDArray[Any]) -> float:
         """What the choice goes by."""
@@ -163,7 +182,7 @@ class Task:
             raise ValueError(
                 f"cross-validation needs {need} or more; check the labels, or use --test"
             )
-        return evaluate(self.search(), self.items, self.targets, cv=FOLDS)
+        return evaluate(self.search(True), self.items, self.targets, cv=FOLDS, groups=self.groups)
 
     def tested(self, test: Dataset) -> Evaluation:
         truth = targets_of(test, self.is_regression, self.options.decimal)
@@ -179,6 +198,17 @@ class Task:
 
     def _fit(self, kernel: Kernel, C: float) -> Any:
         return clone(self.template).set_params(kernel=kernel, C=C).fit(self.items, self.targets)
+
+
+def _groups(
+    name: str | None, data: Dataset, paths: Sequence[str], options: Options
+) -> list[str] | None:
+    if name is None or name.lower() == "chromosome":
+        return chromosomes_of(data) if name else None
+    if "-" in paths or any(source.format not in ("tsv", "csv", "xlsx") for source in data._sources):
+        raise ValueError("--groups takes chromosome, or a column of a table in a file")
+    with warnings.catch_warnings(action="ignore"):  # they have been given once
+        return read_files(paths, replace(options, label=name, kind=data.kind), None, False).labels
 
 
 def read_for_kernels(

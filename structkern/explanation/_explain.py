@@ -26,7 +26,6 @@ from ..pages._parts import render_parts
 from ._leaves import leaves_on
 
 _SUPPORTS_SHOWN = 10
-_TARGETS_REMEMBERED = 8
 
 
 class Support(NamedTuple):
@@ -124,12 +123,10 @@ def explain(model: Any, item: Any, target: Any = None, *, key: Any = None) -> Ex
         target = machine.classes_.tolist()[machine._code(prediction if target is None else target)]
     shares = machine._shares(target)
 
-    if (memory := prepared.memories.get(target)) is None:
-        if len(prepared.memories) == _TARGETS_REMEMBERED:
-            prepared.memories.clear()
-        fresh: Any = prepared.weights.combined(shares), [{} for _ in reference.columns.terms]
-        memory = prepared.memories.setdefault(target, fresh)
-    coefficients, tables = memory
+    coefficients, tables = prepared.remembered(
+        ("explanation", target),
+        lambda: (prepared.weights.combined(shares), [{} for _ in reference.columns.terms]),
+    )
     kind, parts = _parts(leaves[0].kernel, encoding.at(leaves[0].path))
     scores, own, columns = np.zeros(len(parts)), row.terms(), reference.columns
     for leaf in leaves if parts and coefficients.any() else ():

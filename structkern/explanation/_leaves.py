@@ -26,8 +26,8 @@ def leaves_on(kernel: Kernel, key: Any) -> list[Leaf]:
     for leaf in leaves:
         if type(leaf.kernel)._losses is Kernel._losses:
             raise ValueError(
-                f"cannot explain a {type(leaf.kernel).__name__}, only string, tree and set kernels "
-                "and their weighted sums"
+                f"cannot explain a {type(leaf.kernel).__name__}, only the built-in string, tree "
+                "and set kernels and their weighted sums; a FeatureKernel has feature_weights"
             )
     if len(families := sorted({str(leaf.kernel._family()) for leaf in leaves})) > 1:
         raise ValueError(f"cannot explain an item that is read as a {' and a '.join(families)}")

@@ -1,6 +1,5 @@
 """Σ over items of weight · k(x, item), for new x: the one way from a model to its decisions."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -86,22 +85,25 @@ class Expansion:
         """A row per item, and a column per column of the weights."""
         if not any(self.folded):
             return self.columns.times(rows, self.weights, workers, name_pair)
-        sums = np.zeros((len(rows), self.weights.width))
-        with np.errstate(over="ignore", invalid="ignore"):
-            for term, folded, plain in zip(rows.terms(), self.folded, self._plain, strict=True):
-                if folded:
-                    sums += self._read(term, folded, workers, name_pair)
-                elif plain:
-                    sums += plain.times(_whole(term), self.weights, workers, name_pair)
-        if len(left := np.flatnonzero(~np.isfinite(sums).all(axis=1))):
-            names = _renamed(name_pair, left, None)
-            sums[left] = self.columns.times(rows[left], self.weights, workers, names)
-        return sums
+        return self.of_terms(rows.terms(), workers, name_pair)
+
+    def of_terms(self, terms: list[Term], workers: Workers, name_pair: NamePair) -> Floats:
+        total = np.zeros((len(terms[0].batch), self.weights.width))
+        for term, folded, plain in zip(terms, self.folded, self._plain, strict=True):
+            with np.errstate(over="ignore", invalid="ignore"):
+                if folded is None:
+                    total += plain.times(_whole(term), self.weights, workers, name_pair)
+                    continue
+                sums = self._read(term, folded, workers, name_pair)
+                if len(left := np.flatnonzero(~np.isfinite(sums).all(axis=1))):
+                    names = _renamed(name_pair, left, None)
+                    sums[left] = plain.times(_whole(term)[left], self.weights, workers, names)
+                total += sums
+        return total
 
     @lazy
-    def _plain(self) -> Sequence[Columns | None]:
-        pairs = zip(self.columns.terms, self.folded, strict=True)
-        return [None if folded else Columns(_whole(term)) for term, folded in pairs]
+    def _plain(self) -> list[Columns]:
+        return [Columns(_whole(term)) for term in self.columns.terms]
 
     def _pays(self, term: Term, fold: Fold) -> bool:
         count, width = len(term.batch), self.weights.width

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
+from . import _bed
 from ._columns import role_of, shape_of
 from ._conllu import read_conllu
 from ._options import Options
@@ -20,6 +21,7 @@ _READERS = {
     "treebank": read_treebank,
     "newick": read_newick,
     "conllu": read_conllu,
+    "bed": _bed.read_bed,
 }
 _SUFFIXES = {
     "fasta": ".fa .fasta .fna .faa",
@@ -62,6 +64,9 @@ def recognise(source: Source, options: Options) -> str:
     """By the content. The name decides only where that shows nothing."""
     if source.workbook is not None:
         return "xlsx"
+    is_named_bed, has_genome = source.suffix in _bed.SUFFIXES, options.genome is not None
+    if (is_named_bed or has_genome) and _bed.looks_like_bed(source):
+        return "bed"
     raw = list(islice((line for line in source.head if _CONTENT.search(line)), _LINES_SEEN))
     if not _most(line.startswith("#") and "\t" in line.strip() for line in raw):  # hashtags
         raw = [line for line in raw if not line.startswith("#")]
@@ -73,6 +78,8 @@ def recognise(source: Source, options: Options) -> str:
         return "fastq"
     if _is_fasta(lines):
         return "fasta"
+    if is_named_bed and has_genome:  # so that the error names the line
+        return "bed"
     bare = [line for line in without_quoted(raw) if line]
     tabbed = bare and _most(map(_TAB_BETWEEN.search, bare), of_ties=True)
     if tabbed and by_name != "treebank":

@@ -1,10 +1,11 @@
 """What a user, or a model, says about how files are to be read."""
 
 from dataclasses import dataclass
+from os import PathLike
 from typing import Any
 
 KINDS = ("dna", "protein", "text", "words", "set", "tree", "vector")
-FORMATS = ("fasta", "fastq", "tsv", "csv", "xlsx", "lines", "treebank", "conllu", "newick")
+FORMATS = ("fasta", "fastq", "tsv", "csv", "xlsx", "lines", "treebank", "conllu", "newick", "bed")
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class Options:
     encoding: str | None = None
     header: bool | None = None
     decimal: str | None = None
+    genome: str | PathLike[str] | None = None
     needs_labels: bool = True  # if not, a doubt about them is no error
     # From the training files. Unlike the user's words, these yield to what a new file shows.
     known_format: str | None = None

@@ -63,6 +63,7 @@ def read(
     encoding: str | None = None,
     header: bool | None = None,
     decimal: str | None = None,
+    genome: PathLike | None = None,
 ) -> Dataset:
     """Read items, labels and ids from files, which may be compressed. "-" is standard input.
 
@@ -72,7 +73,7 @@ def read(
     Parameters
     ----------
     kind : "dna", "protein", "text" (characters), "words", "set", "tree" or "vector"
-    format : "fasta", "fastq", "tsv", "csv", "xlsx", "lines", "treebank", "conllu" or "newick"
+    format : "fasta", "fastq", "bed", "tsv", "csv", "xlsx", "lines", "treebank", "conllu", "newick"
     label
         A table's column, by name or by number from 1; "header" for the FASTA or FASTQ header;
         the key of a CoNLL-U comment; or "filename", which is the default for several files
@@ -87,8 +88,10 @@ def read(
         Whether a table has one.
     decimal
         The decimal mark of a table's numbers: "." or ",".
+    genome
+        The FASTA file from which BED and narrowPeak files take their sequences.
     """
-    options = Options(kind, format, label, column, encoding, header, decimal)
+    options = Options(kind, format, label, column, encoding, header, decimal, genome)
     return read_files(paths, options, label_file, by_name=len(paths) > 1)
 
 
@@ -171,7 +174,7 @@ def _batched(found: Iterator[Entry]) -> Iterator[list[Entry]]:
 
 
 def _kind(files: list[_Found], given: str | None) -> str:
-    sequences = all(found.source.format in ("fasta", "fastq") for found in files)
+    sequences = all(found.source.format in ("fasta", "fastq", "bed") for found in files)
     seen = recognise([content for found in files for content in found.contents], sequences)
     source, as_text = files[0].source, isinstance(files[0].contents[0], str)
     if as_text and given not in (None, seen) and (given == "dna" or seen == "tree"):

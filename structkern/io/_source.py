@@ -43,6 +43,7 @@ class Source:
         self.stem, self.suffix = bare.stem, bare.suffix.lower()
         self.head: list[str] = []
         self.workbook: bytes | None = None
+        self.descriptor: int | None = None
         # What the reader found out.
         self.format = ""
         self.findings: list[str] = []
@@ -66,6 +67,12 @@ class Source:
     def lines(self) -> Iterator[tuple[int, str]]:
         """Every line with its number. It can be called once."""
         return enumerate(chain(self.head, self._rest), 1)
+
+    def share_read(self) -> float:
+        """Of the file's bytes; 0 for a pipe."""
+        if self.descriptor is None or not (size := os.fstat(self.descriptor).st_size):
+            return 0.0
+        return os.lseek(self.descriptor, 0, os.SEEK_CUR) / size
 
     def place(self, line: int | None) -> str:
         unit = "line" if self.workbook is None else "row"
@@ -126,6 +133,7 @@ def opened(path: str | os.PathLike[str], encoding: str | None) -> Iterator[Sourc
         stream: Any = xopen(raw, "rb", threads=0)
         if stream is not raw:
             stack.enter_context(stream)
-        yield Source(
-            name, stream if hasattr(stream, "peek") else io.BufferedReader(stream), encoding
-        )
+        stream = stream if hasattr(stream, "peek") else io.BufferedReader(stream)
+        source = Source(name, stream, encoding)
+        source.descriptor = descriptor
+        yield source

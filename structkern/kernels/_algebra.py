@@ -130,6 +130,22 @@ class ExpKernel(_Wrapper):
         return _Exponential(self._batches(encoding, workers), _exp)
 
 
+class RBFOfKernel(_Composite):
+    """``kernel.rbf(gamma)``: exp(−γ d² / 2), where d² = k(x, x) + k(z, z) − 2 k(x, z)."""
+
+    def __init__(self, kernel: Kernel, gamma: float = 1.0, *, normalize: bool = False) -> None:
+        self.kernel = kernel
+        self.gamma = gamma
+        self.normalize = normalize
+
+    def _check(self) -> None:
+        _checks.real("gamma", self.gamma, above=0)
+
+    def _encode(self, encoding: Encoding, workers: Workers) -> Batch:
+        scaled = ScaledKernel(self._parts()["kernel"], self.gamma)._encode(encoding, workers)
+        return _Exponential((scaled,), _exp).normalized(workers)
+
+
 class NormalizedKernel(_Wrapper):
     """``kernel.normalized()``."""
 
@@ -237,6 +253,9 @@ class _NormalizedExponential(Batch):
 
     def sizes(self) -> Floats:
         return self.inner.sizes() + 3
+
+    def indexed(self) -> Self:
+        return type(self)(self.inner.indexed(), self.halves)
 
     def block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
         values = self.inner.block(columns.inner, triangle, stop)

@@ -31,7 +31,7 @@ class Kernel(BaseEstimator, ABC):
     For one of your own, subclass `FeatureKernel`, `PairKernel` or a built-in kernel.
     """
 
-    normalize: bool = False
+    normalize: bool
     _takes: ClassVar[str | None] = None  # "string", "tree", "set" or "vector"
     _practical: ClassVar[dict[str, Any]] = {}  # settings that learn better than the textbook's
 
@@ -118,6 +118,11 @@ class Kernel(BaseEstimator, ABC):
         """exp(k(x, z))."""
         return _algebra().ExpKernel(self)
 
+    def rbf(self, gamma: float = 1.0) -> "Kernel":
+        """exp(−γ d² / 2) of this kernel's distance d. For a normalised one, exp(γ (k − 1))."""
+        _checks.real("gamma", gamma, above=0)
+        return _algebra().RBFOfKernel(self, gamma)
+
     def normalized(self) -> "Kernel":
         """k(x, z) / √(k(x, x) k(z, z)), and 0 where either self-value is 0."""
         return _algebra().NormalizedKernel(self)
@@ -175,7 +180,9 @@ class Kernel(BaseEstimator, ABC):
         return self._sketch(Items([]), Workers(device="cuda")).gpu_program() is not None
 
     def _batch(self, encoding: Encoding, workers: Workers) -> Batch:
-        normalize = _checks.flag("normalize", self.normalize)
+        # A user's kernel need not have this parameter, but get_params fails if it was not stored.
+        given = vars(self) if "normalize" in vars(self) else self.get_params(deep=False)
+        normalize = _checks.flag("normalize", given.get("normalize", False))
         self._check()
         batch = self._on_device(self._encode(encoding, workers), encoding, workers)
         return normalized(batch, workers) if normalize else batch

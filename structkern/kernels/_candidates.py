@@ -10,6 +10,7 @@ from ..items._families import is_dna, is_letters
 from ._base import Kernel
 from ._choice import PRACTICAL, family_of
 from .strings._gap_weighted import GapWeightedKernel
+from .strings._gkm import GkmKernel
 from .strings._spectrum import SpectrumKernel
 from .strings._strands import IUPAC
 from .strings._weighted_degree import WeightedDegreeKernel
@@ -49,5 +50,6 @@ def _for_strings(items: Items) -> list[Kernel]:
     if is_dna(counts):
         both = set(counts) <= set(IUPAC)
         gapped = [GappedKmerKernel(length, k, both) for length, k in ((10, 6), (8, 5))]
-        return [*aligned, *gapped, SpectrumKernel(6, reverse_complement=both)]
+        gkm = GkmKernel(10, 6, 3, reverse_complement=both)
+        return [*aligned, *gapped, gkm, SpectrumKernel(6, reverse_complement=both)]
     return [*aligned, SpectrumKernel(3), SpectrumKernel(5, True), GappedKmerKernel(5, 3)]

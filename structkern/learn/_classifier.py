@@ -103,7 +103,7 @@ class KernelSVC(ClassifierMixin, SupportVectorMachine):
     def _code(self, target: Any) -> int:
         classes = self.classes_.tolist()
         if target is None and len(classes) == 2:
-            return 1
+            target = getattr(self, "positive_", classes[1])
         if target not in classes:
             raise ValueError(f"target must be one of {reprlib.repr(classes)}, not {target!r}")
         return classes.index(target)

@@ -38,8 +38,8 @@ def evaluate(
         grid = Grid(estimator, [estimator.kernel], [estimator.C], None, X, y)
     else:
         raise TypeError(
-            "evaluate takes a KernelSVC, KernelSVR or KernelSearchCV; for a "
-            f"{type(estimator).__name__}, use scikit-learn's cross_validate"
+            f"evaluate takes an estimator such as KernelSVC(kernel), not {estimator!r:.60}; for "
+            "other libraries' estimators, use scikit-learn's cross_validate"
         )
     outer = grid.splits(cv, random_state, groups)
     if sorted(at for _, test in outer for at in test.tolist()) != list(range(len(grid.targets))):

@@ -84,7 +84,7 @@ class Evaluation:
             result["folds"] = len(self._folds)
         else:
             result["n_test"] = len(self._truth)
-        result["flags"] = flags(kernel, choice.C)
+        result["flags"] = None if "(" in result["kernel"] else flags(kernel, choice.C)
         result |= {"epsilon": choice.epsilon} if self._classes is None else self._per_class()
         result["candidates"] = [
             _settings(tried) | {"score": None if math.isnan(tried.score) else tried.score}

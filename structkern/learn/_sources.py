@@ -1,8 +1,8 @@
 """Where an estimator's values come from: a kernel, a function of two lists, or a matrix."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
 
 import numpy as np
 from sklearn.base import clone
@@ -25,7 +25,9 @@ from ._routes import Routes, Workload
 from ._training_gram import require_symmetric
 
 KernelLike = Kernel | Callable[[Any, Any], Any] | str
+_Made = TypeVar("_Made")
 
+_MOST_MEMORIES = 8
 _AS_VECTORS: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64}
 _ADVICE = "use an SVM with a smaller cache_size, NystroemFeatures, or a kernel's out="
 
@@ -150,7 +152,16 @@ class PreparedKernel(Prepared):
     def __init__(self, reference: Reference, weights: Weights | None) -> None:
         super().__init__(len(reference.items), weights)
         self.reference, self._expansion = reference, Once[Expansion]()
-        self.memories: dict[Any, Any] = {}  # of `explain`
+        self._memories: dict[Hashable, Any] = {}
+
+    def remembered(self, name: Hashable, make: Callable[[], _Made]) -> _Made:
+        """Something made from the model, such as a table for one class. A few are kept."""
+        memories = self._memories
+        if name not in memories:
+            if len(memories) >= _MOST_MEMORIES:
+                memories = self._memories = {}
+            memories.setdefault(name, make())
+        return memories[name]
 
     def gram(self, items: Items, workers: Workers) -> Floats:
         return self.reference.gram(items, workers)

@@ -57,7 +57,10 @@ def _asymmetry(matrix: Floats, first: int, end: int) -> tuple[float, float]:
 def why_unlearnable(gram: Floats) -> str | None:
     positive = np.flatnonzero(gram.diagonal() > 0)
     if not gram.diagonal().any():
-        return "every item scores 0 with itself; are they all shorter than the kernel's window?"
+        return (
+            "every item scores 0 with itself; are they all shorter than the kernel's window, or "
+            "without features?"
+        )
     if len(positive) < 2:
         return None
     roots = np.sqrt(gram.diagonal()[positive], dtype=np.float64)

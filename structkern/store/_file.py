@@ -8,14 +8,16 @@ import re
 import zipfile
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from .. import _checks
 from .._atomic import replacing
 from .._errors import ModelFileError
 from ..kernels._base import Kernel
+from ._lsgkm import is_lsgkm, read_lsgkm, write_lsgkm
 from ._models import is_model
 from ._values import Decoder, Encoder
 
@@ -26,11 +28,20 @@ _SEAL = re.compile(rb"structkern model format (\d{1,9}) sha256 ([0-9a-f]{64})\Z"
 _DIGEST_LENGTH = 64
 
 
-def save(model: Any, path: str | os.PathLike[str]) -> None:
+def save(
+    model: Any,
+    path: str | os.PathLike[str],
+    *,
+    format: Literal["structkern", "lsgkm"] = "structkern",
+) -> None:
     """Write a fitted structkern estimator, or a kernel, to one file, without pickle.
 
     The file appears whole or not at all, and every later release can `load` it.
+    ``format="lsgkm"`` writes a gkm or gapped k-mer model for LS-GKM.
     """
+    if _checks.one_of("format", format, "structkern", "lsgkm") == "lsgkm":
+        write_lsgkm(model, path)
+        return
     if not is_model(model):
         raise TypeError(
             f"save(model, path) takes one of structkern's estimators or kernels, "
@@ -47,7 +58,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
 
 
 def load(path: str | os.PathLike[str], *, kernels: Iterable[type[Kernel]] = ()) -> Any:
-    """Read what `save` wrote. It imports and runs nothing that the file names.
+    """Read what `save` or LS-GKM wrote. It imports and runs nothing that the file names.
 
     ``kernels`` are the classes of your own that the model uses.
     """
@@ -57,6 +68,8 @@ def load(path: str | os.PathLike[str], *, kernels: Iterable[type[Kernel]] = ()) 
             raise TypeError(f"kernels must hold classes of kernels, not {kind!r:.60}")
         if classes.setdefault(kind.__name__, kind) is not kind:
             raise ValueError(f"kernels holds two classes with the name {kind.__name__}")
+    if is_lsgkm(path):
+        return read_lsgkm(path)
     content, version = _unsealed(Path(path))
     try:
         with np.load(io.BytesIO(content), allow_pickle=False) as archive:
@@ -90,7 +103,9 @@ def _unsealed(path: Path) -> tuple[bytes, int]:
         ours = start.startswith(b"PK") and f"{_MANIFEST}.npy".encode() in start
         content = start + file.read() if ours else b""
     if not ours:
-        raise ModelFileError(f"{path} is not a structkern model file, or its start is damaged")
+        raise ModelFileError(
+            f"{path} is not a structkern model file or an LS-GKM one, or its start is damaged"
+        )
     seal = _SEAL.search(content[-200:])
     if seal is None:
         raise ModelFileError(f"{path} is truncated or altered: its checksum is missing")

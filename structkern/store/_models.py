@@ -46,6 +46,7 @@ _OPTIONAL = (
     ("width", "n_features_in_", "n_features_in_"),
     ("column names", "feature_names_in_", "feature_names_in_"),
     ("reading", "reading_", "reading_"),
+    ("positive", "", "positive_"),
 )
 
 

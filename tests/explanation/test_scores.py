@@ -20,6 +20,7 @@ from structkern import (
     CompleteSubtreeKernel,
     GappedKmerKernel,
     GapWeightedKernel,
+    GkmKernel,
     GramTransformer,
     KernelSearchCV,
     KernelSVC,
@@ -74,6 +75,9 @@ def masked(item, parts):
 def values(kernel, items, supports):
     """Unnormalised. A masked symbol is no base, so the other strand is taken by hand."""
     plain = clone(kernel).set_params(normalize=False)
+    if isinstance(plain, GkmKernel):  # which would skip the windows that hold a masked symbol
+        settings = {key: value for key, value in vars(plain).items() if key != "normalize"}
+        return references.gram(references.gkm, items, supports, **settings)
     if not plain.get_params().get("reverse_complement"):
         return plain(items, supports)
     plain.set_params(reverse_complement=False)
@@ -110,6 +114,8 @@ CASES = [
     (GappedKmerKernel(20, 1), STRINGS),
     (GappedKmerKernel(3, 1), random_strings(20, 40, 50, [chr(200 + n) for n in range(400)])),
     (WeightedDegreeKernel(3), STRINGS),
+    (GkmKernel(4, 3, 2, center=(9, 4)), random_strings(20, 5, 11)),
+    (GkmKernel(4, 2, 1, filter="counts", reverse_complement=False), random_strings(20, 5, 11)),
     (AllSubtreeKernel(0.4), TREES),
     (AllSubtreeKernel(1.3, leaves=True), TREES),
     (CompleteSubtreeKernel(0.6), TREES),

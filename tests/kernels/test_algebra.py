@@ -46,6 +46,15 @@ def test_values():
     )
 
 
+def test_rbf_of_any_kernel():
+    A = a(SHORT)
+    squares = np.add.outer(A.diagonal(), A.diagonal()) - 2 * A
+    assert_allclose(a.rbf(0.3)(SHORT), np.exp(-0.3 * squares / 2), rtol=1e-12)
+    assert_allclose(b.normalized().rbf(2)(LONG), np.exp(2 * (b.normalized()(LONG) - 1)), rtol=1e-12)
+    with pytest.raises(ValueError, match="gamma"):
+        a.rbf(0)
+
+
 def test_operators_nest_as_written():
     assert a + b + a == SumKernel(SumKernel(a, b), a)
     assert 2 * a * b**3 == ProductKernel(ScaledKernel(a, 2), PowerKernel(b, 3))

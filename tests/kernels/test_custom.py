@@ -144,6 +144,11 @@ class Forgetful(Given):
         self.other_name = size
 
 
+class Careless(Product):
+    def __init__(self, *, normalize=False):
+        pass
+
+
 class Unsteady(SharedStart):
     def __init__(self):
         self.state = 1
@@ -170,12 +175,18 @@ class BatchSized(Product):
         (OffDiagonal(), "diagonal"),
         (BatchSized(), "rectangle"),
         (Forgetful(), "clone"),
+        (Careless(normalize=True), "clone"),
     ],
     ids=lambda value: type(value).__name__,
 )
 def test_the_check_names_the_property(kernel, message):
     with pytest.raises(AssertionError, match=message):
         check_kernel(kernel, range(1, 10))
+
+
+def test_a_setting_that_was_not_stored_is_not_ignored():
+    with pytest.raises(AttributeError, match="normalize"):
+        Careless(normalize=True)([1, 2])
 
 
 def test_the_check_finds_hidden_state_and_a_wrong_table(monkeypatch):

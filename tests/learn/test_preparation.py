@@ -18,6 +18,7 @@ from structkern import (
     CompleteSubtreeKernel,
     GappedKmerKernel,
     GapWeightedKernel,
+    GkmKernel,
     GramTransformer,
     KernelSearchCV,
     KernelSVC,
@@ -63,6 +64,8 @@ FOLDED = [
     (GappedKmerKernel(5, 2, True), DNA),
     (GappedKmerKernel(4, 2), TEXT),
     (MismatchKernel(5, 2), DNA),
+    (GkmKernel(8, 5, 2), DNA),
+    (GkmKernel(6, 4, 2, center=(20, 7), unknown="A"), DNA),
     (GapWeightedKernel(2, 0.6, cumulative=True), TEXT),
     (CompleteSubtreeKernel(0.6), TREES),
     (AllSubtreeKernel(0.6, leaves=True), TREES),
@@ -77,6 +80,7 @@ PLAIN = [
     (SharedStart(), TEXT),
     (SpectrumKernel(2, normalize=True).exp(), TEXT),
     (GappedKmerKernel(14, 8), DNA),
+    (GkmKernel(6, 4, 2, normalize=True).rbf(2), DNA),
 ]
 
 

@@ -13,6 +13,7 @@ from structkern import (
     CompleteSubtreeKernel,
     GappedKmerKernel,
     GapWeightedKernel,
+    GkmKernel,
     KernelSearchCV,
     KernelSVC,
     KernelSVR,
@@ -63,6 +64,7 @@ def decisions(model, X):
     [
         (KernelSVC(GAPPED), STRINGS, NOISY > 0),
         (KernelSVC(GAPPED, C=100, class_weight="balanced"), STRINGS, NOISY > 2),
+        (KernelSVC(GkmKernel(6, 4, 6, center=(9, 5), normalize=True)), STRINGS, NOISY > 0),
         (KernelSVC(GAPPED, C=1e-3), STRINGS, NOISY > 0),
         (KernelSVC(SpectrumKernel(3, True, True), C=0.01), STRINGS, np.digitize(NOISY, [-1, 0, 1])),
         (KernelSVC(SpectrumKernel(1, normalize=True), C=10), STRINGS, NOISY > 0),
@@ -146,6 +148,15 @@ def test_it_ends_where_there_is_no_solution(prefer_products, monkeypatch):
         KernelSVC(SpectrumKernel(2), C=np.inf).fit(STRINGS, NOISY > 0)
     with pytest.warns(ConvergenceWarning):
         KernelSVC(GAPPED, tol=1e-30, max_iter=20_000).fit(STRINGS, NOISY > 0)
+
+
+@pytest.mark.parametrize("C", [1, 100])
+def test_an_indefinite_kernel_ends_where_the_conditions_hold(C, prefer_products, endings):
+    kernel = GkmKernel(5, 2, 2, filter="full", normalize=True)
+    assert np.linalg.eigvalsh(kernel(STRINGS))[0] < -0.1
+    prefer_products()
+    assert KernelSVC(kernel, C=C).fit(STRINGS, NOISY > 0).kkt_violation_ <= 1e-3
+    assert endings
 
 
 @pytest.mark.parametrize(("model", "y"), [(KernelSVC(), NOISY > 0), (KernelSVR(), NOISY)])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..._native import features
-from ..._typing import Codes
+from ..._typing import Codes, Indices
 from ...items._encode import encode_strings
 from ...items._encoding import Encoding, form
 from ...items._ragged import Ragged
@@ -59,3 +59,11 @@ def as_columns(strings: Ragged, complements: Codes | None) -> Ragged:
 def terminated(strings: Ragged) -> Ragged:
     values = np.insert(strings.values, strings.offsets[1:], BREAK)
     return Ragged.from_lengths(values, strings.lengths + 1)
+
+
+def window_starts(strings: Ragged, length: int) -> Indices:
+    """The places at which a window lies within one string, and holds no break."""
+    places = np.arange(len(strings.values))
+    breaks = np.concatenate([[0], np.cumsum(strings.values < 0)])
+    inside = places + length <= strings.offsets[1:].repeat(strings.lengths)
+    return np.flatnonzero(inside & (breaks.take(places + length, mode="clip") == breaks[:-1]))

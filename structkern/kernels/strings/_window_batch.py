@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from math import comb
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,7 +34,7 @@ class WindowBatch(LaneBatch):
     symbols: int
     complements: Codes | None
     length: int
-    weights: tuple[int, ...]
+    weights: tuple[Any, ...]
 
     lanes = 32
 
@@ -54,6 +54,19 @@ class WindowBatch(LaneBatch):
 
     def as_columns(self) -> Ragged:
         return as_columns(self.strings, self.complements)
+
+    @property
+    def is_even(self) -> bool:
+        """Whether all `amounts` are 1."""
+        return True
+
+    def amounts(self) -> Floats:
+        """The weight of the window that starts at each place of the strings."""
+        return np.broadcast_to(1.0, len(self.strings.values))
+
+    def column_amounts(self) -> Floats:
+        """The same for `as_columns`."""
+        return np.broadcast_to(1.0, int(self._column_lengths().sum()))
 
     def wide_block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
         if self._prefers_profiles(columns):

@@ -16,6 +16,7 @@ from ..._native import features
 from ..._typing import Codes, Floats
 from ...gram._fold import MOST_ENTRIES, LookUpFold, Places
 from ...gram._workers import ALONE, Team
+from ._strands import window_starts
 
 _WIDEST_RUN = 32  # entries
 _SMALLEST_SHARED = 2**15  # entries of a table that threads work on together
@@ -73,7 +74,11 @@ class WindowFold(LookUpFold):
     def places(self, batch: Any) -> Places:
         settings = self.digits, batch.length, self.base
         numbers, offsets, strays = features.windows(batch.strings, *settings)
-        return Places(numbers, offsets, None, np.flatnonzero(strays))
+        amounts = None
+        if not batch.is_even:
+            starts = window_starts(batch.strings, batch.length)
+            amounts = batch.amounts()[starts[~strays.repeat(batch.strings.lengths)[starts]]]
+        return Places(numbers, offsets, amounts, np.flatnonzero(strays))
 
     def mix(self, table: Floats, team: Team, weights: Sequence[float] | None = None) -> None:
         """table[u] becomes Σ over windows v of table[v] · weights[the distance of u and v]."""
@@ -110,13 +115,19 @@ class WindowFold(LookUpFold):
         return table
 
     @lazy
+    def complements(self) -> Any:
+        """Per digit, if the kernel takes both strands."""
+        if self.batch.complements is None:
+            return None
+        return self.digits[self.batch.complements[self.digits.argsort()[: self.base]]]
+
+    @lazy
     def _mirrors(self) -> tuple[Codes, Codes]:
         """The reverse complement of every head or tail of a window, and of every middle."""
-        complements = self.digits[self.batch.complements[self.digits.argsort()[: self.base]]]
 
         def mirrors(length: int) -> Codes:
             numbers = np.arange(self.base**length, dtype=np.int32).reshape([self.base] * length)
-            return numbers[np.ix_(*[complements] * length)].T.ravel()
+            return numbers[np.ix_(*[self.complements] * length)].T.ravel()
 
         end = min(_short_axes(self.base), self.batch.length // 2)
         return mirrors(end), mirrors(self.batch.length - 2 * end)

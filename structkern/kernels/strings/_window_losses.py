@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from ... import _native
-from ..._typing import Floats, Indices
+from ..._typing import Floats
 from .._share import Share
 from ._spectrum import covering, numbered_windows
-from ._strands import terminated
+from ._strands import terminated, window_starts
 
 
 def window_losses(share: Share, whole: bool) -> Floats:
@@ -24,7 +24,7 @@ def window_losses(share: Share, whole: bool) -> Floats:
         return _by_pairs(share, whole)
     (table, masked), scale = found
     text, numbers = x.strings.values, places.numbers
-    starts = _window_starts(text, x.length)
+    starts = window_starts(x.strings, x.length)
     if masked is None:
         losses = covering(np.bincount(starts, table[numbers], len(text)).astype(float), x.length)
     else:
@@ -33,7 +33,7 @@ def window_losses(share: Share, whole: bool) -> Floats:
             unit = fold.base ** (x.length - 1 - offset)
             blanks = numbers - fold.digits[text[starts + offset]] * unit
             kept = masked[blanks + unit * np.arange(fold.base)[:, None]].sum(axis=0)
-            losses[starts + offset] += table[numbers] - kept
+            losses[starts + offset] += x.amounts()[starts] * (table[numbers] - kept)
     losses *= scale
     if share.coefficients[fold.strays].any():
         coefficients = np.zeros(len(share.coefficients))
@@ -42,21 +42,17 @@ def window_losses(share: Share, whole: bool) -> Floats:
     return losses
 
 
-def _window_starts(text: Any, length: int) -> Indices:
-    breaks = np.concatenate([[0], np.cumsum(text < 0)])
-    return np.flatnonzero(breaks[length:] == breaks[: max(0, len(breaks) - length)])
-
-
 def _by_pairs(share: Share, whole: bool) -> Floats:
     """Each window of x against each distinct window of the support vectors."""
-    x, others = share.x, terminated(share.supports.as_columns())
+    x, others = share.x, terminated(columns := share.supports.as_columns())
     length, text, own = x.length, others.values, x.strings.values
     [(numbers, kinds)], _ = numbered_windows(text, x.symbols, length, False, [])
-    starts, places = _window_starts(own, length), np.flatnonzero(numbers >= 0)
+    starts, places = window_starts(x.strings, length), np.flatnonzero(numbers >= 0)
     if not (len(starts) and len(places)):
         return np.zeros(len(own))
 
     weights = np.repeat(share.weights.floats(), others.lengths)
+    weights[text >= 0] *= share.supports.column_amounts()[columns.values >= 0]
     worth: Any = np.bincount(numbers[places], weights[places], kinds)
     shown_at = np.zeros(kinds, np.intp)
     shown_at[numbers[places]] = places
@@ -68,6 +64,7 @@ def _by_pairs(share: Share, whole: bool) -> Floats:
 
     def work(run: slice, stop: bytearray) -> Floats:
         windows = np.stack([codes[place:].take(shown_at[run]) for place in range(length)])
-        return _native.window_losses.losses(s, starts, windows, worth[run], drops, whole, stop)
+        weighed = x.amounts(), windows, worth[run]
+        return _native.window_losses.losses(s, starts, *weighed, drops, whole, stop)
 
     return np.zeros(len(own)) + share.summed(work, np.full(len(worth), 20 + len(starts) / 2))

@@ -25,11 +25,11 @@ from ._window_losses import window_losses
 
 ALPHABETS = {"dna": "ACGT", "rna": "ACGU", "protein": "ACDEFGHIKLMNPQRSTVWY"}
 
-_LONGEST_WINDOW = 100  # distances must fit a signed byte
+LONGEST_WINDOW = 100  # distances must fit a signed byte
 _LARGEST_WEIGHT = 10**200
 
 
-class _WindowKernel(Kernel):
+class WindowKernel(Kernel):
     _takes = "string"
     _mask_breaks: ClassVar[bool]  # whether a masked symbol loses its windows whole
 
@@ -43,19 +43,22 @@ class _WindowKernel(Kernel):
 
     def _encode(self, encoding: Encoding, workers: Workers) -> Batch:
         (length, weights), source = self._weights(), self._source()
-        if weights == (1,) and not workers.needs_gpu:
+        if self._counts_kmers() and not workers.needs_gpu:
             return count_kmers(encoding, length, False, source).batch
         strands = source[0](encoding, source[1])
         return WindowBatch(strands.strings, strands.symbols, strands.complements, length, weights)
 
     def _losses(self, share: Share) -> Floats:
-        length, weights = self._weights()
-        if weights == (1,):
+        if self._counts_kmers():
+            length = self._weights()[0]
             return count_kmers(share.encoding, length, False, self._source()).losses(share)
         return window_losses(share, self._mask_breaks)
 
+    def _counts_kmers(self) -> bool:
+        return self._weights()[1] == (1,)
 
-class MismatchKernel(_WindowKernel):
+
+class MismatchKernel(WindowKernel):
     """Feature u ∈ alphabet^k counts the windows within ``mismatches`` substitutions of u.
 
     ``alphabet`` is "dna", "rna", "protein" (all upper case) or the symbols themselves. Windows
@@ -81,7 +84,7 @@ class MismatchKernel(_WindowKernel):
         self.normalize = normalize
 
     def _check(self) -> None:
-        k = _checks.integer_between("k", self.k, 1, _LONGEST_WINDOW)
+        k = _checks.integer_between("k", self.k, 1, LONGEST_WINDOW)
         mismatches = _checks.integer_between("mismatches", self.mismatches, 0, k)
         if self._weights()[1][0] > _LARGEST_WEIGHT:
             raise ValueError(f"with mismatches={mismatches}, a window has over 1e200 neighbours")
@@ -107,7 +110,7 @@ class MismatchKernel(_WindowKernel):
         return ALPHABETS.get(alphabet.lower(), alphabet) if isinstance(alphabet, str) else alphabet
 
 
-class GappedKmerKernel(_WindowKernel):
+class GappedKmerKernel(WindowKernel):
     """Σ over pairs of windows of ``length`` of C(length − their Hamming distance, k).
 
     That counts the shared choices of k positions in a window. ``reverse_complement`` gives
@@ -133,7 +136,7 @@ class GappedKmerKernel(_WindowKernel):
         self.normalize = normalize
 
     def _check(self) -> None:
-        length = _checks.integer_between("length", self.length, 1, _LONGEST_WINDOW)
+        length = _checks.integer_between("length", self.length, 1, LONGEST_WINDOW)
         _checks.integer_between("k", self.k, 1, length)
         _checks.flag("reverse_complement", self.reverse_complement)
 

@@ -1,0 +1,61 @@
+"""``structkern weights``."""
+
+from contextlib import suppress
+from typing import Any
+
+import click
+
+from . import _flags
+
+
+@click.command()
+@click.argument("model", type=_flags.MODEL)
+@_flags.output
+@_flags.target
+@_flags.jobs
+def weights(model: str, output: str | None, target: str | None, jobs: int | None) -> None:
+    """Write the weight of each k-mer, or other feature.
+
+    For a gkm, gapped k-mer or mismatch model of DNA, this is deltaSVM's weight file.
+
+    \b
+    Examples:
+      structkern weights model.skm -o weights.txt
+    """
+    from ..explanation._feature_weights import feature_weights
+    from ..genomics._model import DnaModel
+    from ..genomics._sequences import scored_kmers
+    from ..gram._progress import Progress
+    from ._models import load_machine, named_class
+    from ._tables import table
+
+    _flags.check_output(output, [model], or_standard=True)
+    machine = load_machine(model, jobs, "cpu")
+    toward, dna = named_class(machine, target, or_positive=True), None
+    with suppress(ValueError):
+        dna = DnaModel(machine, toward, "weights")
+    if dna is not None and dna.window_kernel:
+        with table(output, None) as write, Progress("K-mers", None) as bar:
+            for kmers, scores in scored_kmers(dna):
+                write(zip(kmers, scores.tolist(), strict=True))
+                if kmers:
+                    bar.update(
+                        int(kmers[-1].translate(str.maketrans(dna.letters, "0123")), 4)
+                        / 4 ** len(kmers[-1])
+                    )
+        return
+    found = sorted(feature_weights(machine, toward).items(), key=lambda entry: -entry[1])
+    placed = any(
+        type(part).__name__ == "WeightedDegreeKernel" for part, _ in machine.kernel_._leaves()
+    )
+    with table(output, ["position"] * placed + ["feature", "weight"]) as write:
+        write(
+            [feature[0] + 1, _spelled(feature[1]), weight]
+            if placed
+            else [_spelled(feature), weight]
+            for feature, weight in found
+        )
+
+
+def _spelled(feature: Any) -> str:
+    return " ".join(map(str, feature)) if type(feature) is tuple else str(feature)

@@ -1,0 +1,83 @@
+"""Scores of k-mers, of mutations and of windows."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from .. import _checks
+from .._typing import Floats
+from ..items._collection import Items, wrong_item
+from ..items._encode import symbols_of
+from ..items._families import is_letters
+from ._model import DnaModel
+
+_LONGEST_KMER = 12
+_KMERS_AT_ONCE = 2**17
+
+
+def mutagenesis(model: Any, sequence: Any, *, target: Any = None) -> Any:
+    """f(x with a letter at a place) − f(x), as length × 4 in the order ACGT.
+
+    A list of sequences gives a list of arrays, and is quicker than one call each.
+    """
+    dna = DnaModel(model, target, "mutagenesis")
+    found = dna.substitutions(_texts(sequence), own_normaliser=True)
+    return found[0] if is_letters(sequence) else found
+
+
+def hypothetical(model: Any, sequence: Any, *, target: Any = None) -> Any:
+    """What `explain` would give each place if it held each letter, less the mean of the four.
+
+    The normaliser stays the sequence's own. The result is shaped as that of `mutagenesis`.
+    """
+    found = DnaModel(model, target, "hypothetical").substitutions(_texts(sequence), False)
+    for changes in found:
+        changes -= (changes @ np.full(4, 0.25))[:, None]
+    return found[0] if is_letters(sequence) else found
+
+
+def scan(model: Any, sequence: Any, window: int, step: int = 1, *, target: Any = None) -> Floats:
+    """The score of each window of a sequence, from its start, ``step`` letters apart."""
+    window, step = (
+        _checks.positive_integer("window", window),
+        _checks.positive_integer("step", step),
+    )
+    dna, text = DnaModel(model, target, "scan"), _text(sequence)
+    return dna.windows(text, np.arange(0, len(text) - window + 1, step), window)
+
+
+def kmer_scores(model: Any, *, target: Any = None) -> tuple[list[str], Floats]:
+    """Every window of the model's kernel, in order, and its score as a sequence of its own.
+
+    If the kernel takes both strands, only the first of each pair of reverse complements is given.
+    """
+    parts = list(scored_kmers(DnaModel(model, target, "kmer_scores")))
+    return [kmer for kmers, _ in parts for kmer in kmers], np.concatenate([s for _, s in parts])
+
+
+def scored_kmers(dna: DnaModel) -> Iterator[tuple[list[str], Floats]]:
+    if (kernel := dna.window_kernel) is None:
+        raise ValueError(
+            "only a gkm, gapped k-mer or mismatch model scores k-mers; see feature_weights"
+        )
+    if (length := kernel._weights()[0]) > _LONGEST_KMER:
+        raise ValueError(f"there are too many k-mers of {length}; the limit is {_LONGEST_KMER}")
+    shifts, letters = 2 * np.arange(length, dtype=np.int32), np.array(list(dna.letters))
+    for first in range(0, 4**length, _KMERS_AT_ONCE):
+        numbers = np.arange(first, min(first + _KMERS_AT_ONCE, 4**length), dtype=np.int32)
+        digits = numbers[:, None] >> shifts[::-1] & 3
+        if getattr(kernel, "reverse_complement", False):
+            digits = digits[numbers <= ((3 - digits) << shifts).sum(axis=1)]
+        kmers = letters[digits].view(f"U{length}").ravel().tolist()
+        yield kmers, dna.scores(kmers)
+
+
+def _texts(sequence: Any) -> list[str]:
+    return [_text(sequence)] if is_letters(sequence) else Items.of(sequence, "sequence").map(_text)
+
+
+def _text(sequence: Any) -> str:
+    if not is_letters(sequence):
+        raise wrong_item(sequence, "a sequence of letters")
+    return sequence if type(sequence) is str else str(symbols_of(sequence))

@@ -1,0 +1,202 @@
+"""The gkm kernel of Ghandi and others (2014), as LS-GKM computes it."""
+
+import math
+import warnings
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import takewhile
+from math import comb
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from ... import _checks, _native
+from ..._typing import Floats
+from ...gpu import _programs
+from ...gram._batch import Batch
+from ...gram._values import Values
+from ...gram._workers import Workers
+from ...items._encode import encode_strings
+from ...items._encoding import Encoding, form
+from ...items._families import is_dna
+from ...items._ragged import Ragged
+from ._strands import BREAK, Strands, recoded
+from ._window_batch import WindowBatch
+from ._windows import LONGEST_WINDOW, WindowKernel
+
+_DIGITS: dict[Any, int] = dict(zip("ACGTUacgtu", [0, 1, 2, 3, 3] * 2, strict=True))
+_NEAR_CELL = 0.04  # ns
+
+
+class GkmKernel(WindowKernel):
+    """Σ over pairs of windows of ``length`` of c(their Hamming distance), on DNA.
+
+    c comes from ``filter`` and ``k``, and is 0 past ``mismatches``. ``center=(M, H)`` weighs a
+    window by its nearness to the middle. Case is folded and U is T. A window that holds any other
+    letter is skipped or, with ``unknown="A"``, reads it as A, as LS-GKM does.
+
+    >>> GkmKernel(4, 2, 1, filter="counts", reverse_complement=False).pair("GATTACA", "gatcaca")
+    12.0
+    """
+
+    _mask_breaks = False
+
+    def __init__(
+        self,
+        length: int = 11,
+        k: int = 7,
+        mismatches: int = 3,
+        *,
+        filter: Literal["counts", "full", "truncated"] = "truncated",
+        reverse_complement: bool = True,
+        center: tuple[int, float] | None = None,
+        unknown: Literal["skip", "A"] = "skip",
+        normalize: bool = False,
+    ) -> None:
+        self.length = length
+        self.k = k
+        self.mismatches = mismatches
+        self.filter = filter
+        self.reverse_complement = reverse_complement
+        self.center = center
+        self.unknown = unknown
+        self.normalize = normalize
+
+    def _check(self) -> None:
+        length = _checks.integer_between("length", self.length, 1, LONGEST_WINDOW)
+        _checks.integer_between("k", self.k, 1, length)
+        _checks.integer_between("mismatches", self.mismatches, 0, length)
+        _checks.one_of("filter", self.filter, "counts", "full", "truncated")
+        _checks.flag("reverse_complement", self.reverse_complement)
+        _checks.one_of("unknown", self.unknown, "skip", "A")
+        if self.center is not None:
+            if not (isinstance(self.center, tuple | list) and len(self.center) == 2):
+                raise ValueError(f"center must be None or (M, H), not {self.center!r}")
+            _checks.integer_between("M of center", self.center[0], 1, 10**6)
+            _checks.real("H of center", self.center[1], above=0)
+
+    def _source(self) -> tuple[Any, Any]:
+        return _as_bases, (self.unknown, bool(self.reverse_complement))
+
+    def _weights(self) -> tuple[int, tuple[Any, ...]]:
+        length = int(self.length)
+        return length, _filter(self.filter, length, int(self.k), int(self.mismatches))
+
+    def _encode(self, encoding: Encoding, workers: Workers) -> Batch:
+        strands = _as_bases(encoding, self._source()[1])
+        common = strands.strings, strands.symbols, strands.complements, *self._weights()
+        if self.filter == "counts" and self.center is None:
+            return WindowBatch(*common)
+        return _GkmBatch(*common, self.center and (int(self.center[0]), float(self.center[1])))
+
+    def _counts_kmers(self) -> bool:
+        return False
+
+
+@dataclass(frozen=True)
+class _GkmBatch(WindowBatch):
+    """Its weights are not whole numbers, so the few near pairs of windows are summed one by one."""
+
+    center: tuple[int, float] | None
+
+    def gpu_program(self) -> _programs.Program | None:
+        return None if self.center else super().gpu_program()
+
+    def wide_block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
+        values = np.zeros((len(self), len(columns)))
+        sides = self.strings, columns.as_columns(), self.amounts(), columns.column_amounts()
+        _native.window_sweep.near_block(*sides, self.length, self.weights, triangle, values, stop)
+        return Values(values)
+
+    def diagonal(self, stop: bytearray) -> Values:
+        settings = self.complements, self.length, self.weights
+        return Values(
+            _native.window_pairs.self_values(self.strings, *settings, self.amounts(), stop)
+        )
+
+    @property
+    def is_even(self) -> bool:
+        return self.center is None
+
+    def amounts(self) -> Floats:
+        if self.center is None:
+            return super().amounts()
+        return self._at(_positions(self.strings), self.strings.lengths)
+
+    def column_amounts(self) -> Floats:
+        if self.center is None or self.complements is None:
+            return self.amounts() if self.center else super().column_amounts()
+        sizes = self.strings.lengths
+        positions = _positions(self.as_columns())
+        mirrored = (2 * sizes + 1 - self.length).repeat(2 * sizes + 1) - positions
+        return self._at(np.minimum(positions, mirrored), 2 * sizes + 1)
+
+    def _at(self, positions: Any, repeats: Any) -> Floats:
+        """The weights of the windows that start at these positions, so many for each item."""
+        assert self.center is not None
+        top, half_life = self.center
+        middles = (self.strings.lengths - self.length + 1) // 2
+        distances = abs(positions - middles.repeat(repeats))
+        # Past this, all are 1. The order of the operations, and C's exp, are LS-GKM's.
+        reach = min(int(distances.max(initial=0)), half_life * (math.log2(top) + 1)) + 2
+        falling = [top * math.exp(-math.log(2) * d / half_life) for d in range(int(reach))]
+        return np.minimum(top, np.floor(np.array(falling) + 1)).take(distances, mode="clip")
+
+    def _cell_cost(self) -> float:
+        return _NEAR_CELL
+
+    def _profile_cost(self, other: Self) -> float:
+        return math.inf
+
+
+def _positions(strings: Ragged) -> Any:
+    return np.arange(len(strings.values)) - strings.offsets[:-1].repeat(strings.lengths)
+
+
+@form
+def _as_bases(encoding: Encoding, known: Strands | None, settings: tuple[str, bool]) -> Strands:
+    (unknown, both), coded = settings, encode_strings(encoding)
+    symbols = coded.coder.tokens()
+    others = [symbol for symbol in symbols if symbol not in _DIGITS and symbol not in ("N", "n")]
+    if others and (counts := coded.counts()).total() and not is_dna(counts):
+        warnings.warn(
+            f"the gkm kernel is for DNA, but {encoding.collections[0].name} holds many other "
+            f"symbols, such as {max(others, key=counts.__getitem__)!r}",
+            stacklevel=7,
+        )
+    codes = [_DIGITS.get(symbol, BREAK if unknown == "skip" else 0) for symbol in symbols]
+    complements = np.array([3, 2, 1, 0], np.int32) if both else None
+    return Strands(recoded(coded.codes, codes), 4, complements)
+
+
+@lru_cache(64)
+def _filter(name: str, length: int, k: int, mismatches: int) -> tuple[Any, ...]:
+    """c(0) to c(mismatches). It works in integers, since g is exactly 0 at some cuts."""
+    distances = range(mismatches + 1)
+    if name == "counts":
+        return tuple(comb(length - m, k) for m in distances if m <= length - k)
+    # 4^length · g(m) = Σ over n ≤ k of the Krawtchouk polynomial K_n(m)
+    g = [
+        sum(
+            (-1) ** j * 3 ** (n - j) * comb(m, j) * comb(length - m, n - j)
+            for n in range(k + 1)
+            for j in range(n + 1)
+        )
+        for m in range(length + 1)
+    ]
+    if name == "full":
+        return tuple(g[m] / 4**length for m in distances)
+    f = [*takewhile(lambda value: value > 0, g), *[0] * (length + 1)]
+    # A third window leaves both at t of their equal places and at r of the others, and leaves
+    # only the first at s.
+    return tuple(
+        sum(
+            (comb(length - m, t) * 3**t * comb(m, r) * 2**r * comb(m - r, s))
+            * (f[t + r + s] * f[t + m - s])
+            for t in range(length - m + 1)
+            for r in range(m + 1)
+            for s in range(m - r + 1)
+        )
+        / 16**length
+        for m in distances
+    )
