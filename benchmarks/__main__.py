@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from structkern import _native
 
-from . import explaining, genomics, kernels, learning, models, peers, reading
+from . import explaining, genomics, kernels, learning, models, peers, reading, soft
 from .harness import DATA
 
 GROUPS = {
@@ -24,6 +24,8 @@ GROUPS = {
         peers.spectrum,
         peers.mismatch,
         peers.partial_tree,
+        soft.blosum,
+        soft.smoothed_trees,
         learning.solver,
         learning.search,
         learning.regression,

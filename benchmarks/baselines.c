@@ -79,3 +79,40 @@ void merge(const Node *nodes, const int32_t *children, const int64_t *offsets, i
         }
     free(p.memo);
 }
+
+/* Trees in post-order. A label is a row of `sigma`, or negative if it matches only itself. */
+typedef struct { int32_t label, arity, first_child, depth; } SoftNode;
+
+void smoothed(const SoftNode *nodes, const int32_t *children, const int64_t *offsets, int64_t count,
+              int64_t largest, const double *sigma, int64_t words, double decay, double depth_decay,
+              const double *nearness, double *out) {
+    double *delta = malloc(largest * largest * sizeof *delta), *above = malloc(largest * sizeof *above);
+    for (int64_t a = 0; a < count; a++)
+        for (int64_t b = 0; b <= a; b++) {
+            const SoftNode *x = nodes + offsets[a], *z = nodes + offsets[b];
+            int32_t n = offsets[a + 1] - offsets[a], m = offsets[b + 1] - offsets[b];
+            double sum = 0;
+            for (int32_t u = 0; u < n; u++)
+                for (int32_t v = 0; v < m; v++) {
+                    int32_t p = x[u].label, q = z[v].label;
+                    double like = (p | q) < 0 ? p == q : sigma[p * words + q], total = decay * decay;
+                    delta[u * m + v] = 0;
+                    if (like == 0) continue;
+                    for (int32_t j = 0; j < z[v].arity; j++) above[j] = 0;
+                    for (int32_t i = 0; i < x[u].arity; i++) {
+                        const double *row = delta + children[x[u].first_child + i] * m;
+                        double along = 0;
+                        for (int32_t j = 0; j < z[v].arity; j++) {
+                            double ending = row[children[z[v].first_child + j]] * (1 + above[j]);
+                            above[j] = decay * above[j] + along;
+                            along = decay * along + ending;
+                            total += ending;
+                        }
+                    }
+                    delta[u * m + v] = depth_decay * like * total;
+                    sum += delta[u * m + v] * nearness[x[u].depth + z[v].depth];
+                }
+            out[a * count + b] = sum;
+        }
+    free(delta), free(above);
+}

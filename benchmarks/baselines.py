@@ -65,6 +65,29 @@ def merge(trees, decay):
     return lower_triangle(library().merge, len(trees), *arrays, len(trees), largest, decay)
 
 
+def smoothed(trees, vectors, decay, depth_decay, root_decay):
+    """Neither the encoding nor the table of all cosines is timed."""
+    words, others = defaultdict(count().__next__), defaultdict(count(1).__next__)
+    nodes, children, offsets = [], [], [0]
+
+    def add(node, depth):
+        below = [add(child, depth + 1) for child in node.children]
+        label = words[node.label] if node.label in vectors else -others[node.label]
+        nodes.append((label, len(below), len(children), depth))
+        children.extend(below)
+        return len(nodes) - 1 - offsets[-1]
+
+    for tree in trees:
+        add(tree, 0)
+        offsets.append(len(nodes))
+    units = np.array([vectors[word] for word in words], float)
+    units /= np.linalg.norm(units, axis=1, keepdims=True)
+    largest = int(np.diff(offsets).max())
+    arrays = np.array(nodes, np.int32), np.array(children, np.int32), np.array(offsets)
+    settings = units @ units.T, len(units), decay, depth_decay, root_decay ** np.arange(2 * largest)
+    return lower_triangle(library().smoothed, len(trees), *arrays, len(trees), largest, *settings)
+
+
 def numpy_subsets(sets, base, dense_share, symmetric):
     """base^|A∩B| by float32 BLAS for elements in over `dense_share` of the sets, SciPy for others.
 

@@ -31,7 +31,20 @@ with tempfile.TemporaryDirectory() as folder:
     ]
     for command in (
         [sys.executable, "-m", "structkern", "explain", *inputs, "-o", "a.npz"],
-        "modisco motifs -s a.onehot.npz -a a.npz -n 2000 -w 200 -o found.h5".split(),
+        [
+            "modisco",
+            "motifs",
+            "-s",
+            "a.onehot.npz",
+            "-a",
+            "a.npz",
+            "-n",
+            "2000",
+            "-w",
+            "200",
+            "-o",
+            "found.h5",
+        ],
     ):
         subprocess.run(command, check=True, cwd=folder)
     found = []

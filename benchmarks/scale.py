@@ -28,7 +28,9 @@ from structkern import (
     GappedKmerKernel,
     KernelSVC,
     NystroemFeatures,
+    Similarity,
     WeightedDegreeKernel,
+    save,
 )
 
 from .harness import generated_dna, race, table
@@ -169,6 +171,25 @@ def genome():
             yield work, f"{peak:.2f} GB, {seconds:.0f} s", "Under 1 GB", peak < 1
 
 
+def word_vectors():
+    with tempfile.TemporaryDirectory() as folder:
+        rows = np.random.default_rng(0).normal(size=(1000, 300))
+        lines = [" ".join(f"{value:.5f}" for value in row) for row in rows]
+        with open(path := Path(folder, "vectors.txt"), "w") as file:
+            file.writelines(f"w{number} {lines[number % 1000]}\n" for number in range(400_000))
+        similarity, seconds = timed(partial(Similarity.from_vectors, path))
+        X = [[f"w{(at * 7 + step) % 400_000}" for step in range(9)] for at in range(200)]
+        model = KernelSVC(AllSubsequenceKernel("auto", similarity=similarity, normalize=True))
+        save(model.fit(X, np.arange(200) % 2), Path(folder, "model"))
+    found = f"{peak_gb():.2f} GB; read in {seconds:.0f} s"
+    yield (
+        "400,000 × 300 generated vectors: read, train, save",
+        found,
+        "Under 1.5 GB",
+        peak_gb() < 1.5,
+    )
+
+
 def sms():
     y, X = table("strings/sms.tsv")
     folds = StratifiedKFold(5, shuffle=True, random_state=0)
@@ -180,7 +201,10 @@ def sms():
     yield "`sms`, 1,000 landmarks, `LinearSVC`, 5 folds", found, "Within 0.01", ours >= exact - 0.01
 
 
-ROWS = {row.__name__: row for row in (training, small_cache, dask, killed, million, sms, genome)}
+ROWS = {
+    row.__name__: row
+    for row in (training, small_cache, dask, killed, million, sms, genome, word_vectors)
+}
 ROWS |= {"products": partial(products, 300_000), "exact_million": partial(products, 10**6)}
 ROWS |= {"npy": partial(to_disk, ".npy"), "zarr": partial(to_disk, ".zarr")}
 

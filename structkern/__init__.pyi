@@ -24,6 +24,7 @@ from .kernels._algebra import SumKernel as SumKernel
 from .kernels._base import Kernel as Kernel
 from .kernels._mercer import MercerReport as MercerReport
 from .kernels._mercer import check_mercer as check_mercer
+from .kernels._similarity import Similarity as Similarity
 from .kernels.custom._features import FeatureKernel as FeatureKernel
 from .kernels.custom._pairs import FunctionKernel as FunctionKernel
 from .kernels.custom._pairs import PairKernel as PairKernel

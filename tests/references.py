@@ -228,3 +228,47 @@ def all_subset(a, b, base=2):
 
 def gram(function, X, Y=None, **parameters):
     return np.array([[float(function(x, z, **parameters)) for z in Y or X] for x in X])
+
+
+def spread(size, count):
+    return list(combinations(range(count), size))
+
+
+def alike(sigma, s, ours, t, theirs):
+    return prod(sigma(s[i], t[j]) for i, j in zip(ours, theirs, strict=True))
+
+
+def soft_subsequences(s, t, sigma, sizes, weight):
+    """Σ over pairs of equally long choices of places, of their weight and their symbols' σ."""
+    return sum(
+        weight(ours, theirs) * alike(sigma, s, ours, t, theirs)
+        for size in sizes
+        for ours, theirs in product(spread(size, len(s)), spread(size, len(t)))
+    )
+
+
+def soft_weighted_degree(s, t, degree, shift, sigma):
+    return sum(
+        (2 * (degree - k + 1) / (degree * (degree + 1)) * max(0, 1 - abs(i - j) / (shift + 1)))
+        * alike(sigma, s, range(i, i + k), t, range(j, j + k))
+        for k in range(1, degree + 1)
+        for i, j in product(range(len(s) - k + 1), range(len(t) - k + 1))
+    )
+
+
+def soft_partial_tree(x, z, decay, depth_decay, root_decay, sigma):
+    @cache
+    def delta(u, v):
+        def gaps(ours, theirs):
+            return decay ** (ours[-1] - ours[0] + theirs[-1] - theirs[0] + 2 - 2 * len(ours))
+
+        sizes = range(1, len(u.children) + 1)
+        below = soft_subsequences(u.children, v.children, delta, sizes, gaps)
+        return depth_decay * sigma(u.label, v.label) * (decay**2 + below)
+
+    def by_depth(tree, depth=0):
+        return [(tree, depth), *(n for child in tree.children for n in by_depth(child, depth + 1))]
+
+    return sum(
+        root_decay ** (a + b) * delta(u, v) for (u, a), (v, b) in product(by_depth(x), by_depth(z))
+    )

@@ -9,10 +9,22 @@ from pathlib import Path
 
 from hypothesis import strategies as st
 
-from structkern import FeatureKernel, PairKernel, Tree
+from structkern import FeatureKernel, PairKernel, Similarity, Tree
 from structkern._registry import FAMILIES, kernels_of, public
 
 ROOT = Path(__file__).parents[1]
+# Some cosines are negative. Of the generated symbols, it lacks T.
+SIGNED = Similarity.from_vectors(
+    {
+        "A": [1, 0, 0],
+        "C": [1, 2, 0],
+        "G": [-1, 1, 1],
+        "a": [1, 1, 0],
+        "b": [-2, 1, 1],
+        "c": [0, 1, 3],
+        "d": [1, 1, 1],
+    }
+)
 
 
 class Letters(FeatureKernel):

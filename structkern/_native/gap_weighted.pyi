@@ -4,6 +4,7 @@ from ..items._ragged import Ragged
 def block(
     rows: Ragged,
     columns: Ragged,
+    likeness: Floats | None,
     levels: int,
     decay: float,
     cumulative: bool,
@@ -14,6 +15,7 @@ def block(
 ) -> None: ...
 def diagonal(
     strings: Ragged,
+    likeness: Floats | None,
     levels: int,
     decay: float,
     cumulative: bool,

@@ -7,13 +7,13 @@ S_l[i][j] weighs the common subsequences of length l that end at (i, j) by decay
     A_l[i][j] = decay A_l[i-1][j] + R_l[i][j]
 
 The kernel of length l is decay^(2l) times the sum of S_l. A pair that leaves float64, at either
-end, is run again in wide numbers.
+end, is run again in wide numbers. With a likeness, [s_i = t_j] is σ(s_i, t_j).
 """
 
 import numpy as np
 
 cimport cython
-from libc.math cimport INFINITY, log2
+from libc.math cimport INFINITY, fabs, log2
 
 from structkern._native.lanes cimport *
 from structkern._native.scratch cimport zeros
@@ -28,10 +28,13 @@ cdef double SMALLEST_SAFE = 2.0**-500
 
 
 cdef inline void sweep(
-    Text s, const vec* t, Py_ssize_t columns, int levels, double decay,
+    Text s, const vec* t, Py_ssize_t columns, int levels, double decay, bint soft, Likeness likeness,
     vec* above, vec* along, vec* sums, const unsigned char* stop,
 ) noexcept nogil:
-    """`above` holds A[i-1][j-1] for each column and level, and `along` holds R."""
+    """`above` holds A[i-1][j-1] for each column and level, and `along` holds R.
+
+    If `soft`, t holds ints, and `column` is σ.
+    """
     cdef vec decays = splat(decay), ones = splat(1), symbol, column, ending, corner
     cdef vec* cell
     cdef Py_ssize_t i, j
@@ -50,13 +53,15 @@ cdef inline void sweep(
             along[level] = splat(0)
         for j in range(columns):
             cell, column = above + j * (levels - 1), t[j]
-            ending = where_equal(symbol, column, ones)
+            if soft:
+                column = gathered(likeness.table + s.symbols[i] * likeness.width, <int*>t + j * LANES)
+            ending = column if soft else where_equal(symbol, column, ones)
             for level in range(levels - 1):
                 corner = cell[level]
                 cell[level] = decays * corner + along[level]
                 along[level] = decays * along[level] + ending
                 sums[level] += ending
-                ending = where_equal(symbol, column, corner)
+                ending = column * corner if soft else where_equal(symbol, column, corner)
             sums[levels - 1] += ending
 
 
@@ -74,9 +79,12 @@ cdef class Sweeper:
     cdef vec* sums
     cdef vec* unweighted_sums
     cdef wide* wide_sums
+    cdef Likeness likeness
 
-    def __cinit__(self, Py_ssize_t longest, int levels, double decay, cumulative, bytearray stop):
-        self.buffers, self.stop = [stop], stop
+    def __cinit__(
+        self, Py_ssize_t longest, likeness, int levels, double decay, cumulative, bytearray stop
+    ):
+        self.buffers, self.stop, self.likeness = [stop], stop, likeness_of(likeness)
         self.levels, self.decay, self.cumulative = levels, decay, cumulative
         self.t = <vec*>zeros(self.buffers, longest * sizeof(vec))
         self.above = <vec*>zeros(self.buffers, longest * (levels - 1) * sizeof(vec))
@@ -89,6 +97,9 @@ cdef class Sweeper:
         cdef Py_ssize_t at
         cdef int index
         self.texts, self.lanes = texts, lanes
+        if self.likeness.table:
+            interleave(texts, lanes, 0, texts[0].length, self.likeness.width - 1, <int*>self.t)
+            return
         for at in range(texts[0].length):
             self.t[at] = splat(-1)
         for index in range(lanes):
@@ -98,7 +109,12 @@ cdef class Sweeper:
     cdef inline void in_registers(self, Text s, int levels, double decay, vec* sums) noexcept nogil:
         cdef vec[IN_REGISTERS] along, found
         cdef int level
-        sweep(s, self.t, self.texts[0].length, levels, decay, self.above, along, found, self.stop)
+        cdef Py_ssize_t width = self.texts[0].length
+        cdef Likeness table = self.likeness
+        if table.table:
+            sweep(s, self.t, width, levels, decay, True, table, self.above, along, found, self.stop)
+        else:
+            sweep(s, self.t, width, levels, decay, False, table, self.above, along, found, self.stop)
         for level in range(levels):
             sums[level] = found[level]
 
@@ -117,7 +133,7 @@ cdef class Sweeper:
         else:
             sweep(
                 s, self.t, self.texts[0].length, self.levels, decay,
-                self.above, self.along, sums, self.stop,
+                self.likeness.table != NULL, self.likeness, self.above, self.along, sums, self.stop,
             )
 
     cdef void compare(self, Text s, wide* results) noexcept nogil:
@@ -127,9 +143,12 @@ cdef class Sweeper:
         for index in range(self.lanes):
             sound = True
             for level in range(0 if self.cumulative else last, self.levels):
-                sound &= lane(self.sums[level], index) < INFINITY
+                sound &= fabs(lane(self.sums[level], index)) < INFINITY
                 self.wide_sums[level] = widen(lane(self.sums[level], index), 0)
-            if (
+            if self.likeness.table:
+                if not self.cumulative and min(s.length, self.texts[index].length) > last:
+                    sound &= fabs(lane(self.sums[last], index)) >= SMALLEST_SAFE
+            elif (
                 not self.cumulative  # or else single symbols outweigh whatever underflows
                 and lane(self.sums[last], index) < SMALLEST_SAFE
                 and log2(self.decay) * (s.length + self.texts[index].length) < -500
@@ -155,7 +174,7 @@ cdef class Sweeper:
         """`sweep`, with an exponent for every cell."""
         cdef wide* above = <wide*>self.above
         cdef wide* along = <wide*>self.along
-        cdef wide decay = widen(self.decay, 0), zero = widen(0, 0), ending, corner
+        cdef wide decay = widen(self.decay, 0), zero = widen(0, 0), match, ending, corner
         cdef Py_ssize_t i, j, cell
         cdef int level, last = self.levels - 1
         fill(above, t.length * last, zero)
@@ -165,24 +184,24 @@ cdef class Sweeper:
                 return
             fill(along, last, zero)
             for j in range(t.length):
-                ending = widen(s.symbols[i] == t.symbols[j], 0)
+                ending = match = widen(like(self.likeness, s.symbols[i], t.symbols[j]), 0)
                 for level in range(last):
                     cell = j * last + level
                     corner = above[cell]
                     above[cell] = plus(times(decay, corner), along[level])
                     along[level] = plus(times(decay, along[level]), ending)
                     self.wide_sums[level] = plus(self.wide_sums[level], ending)
-                    ending = corner if s.symbols[i] == t.symbols[j] else zero
+                    ending = times(match, corner) if match.mantissa else zero
                 self.wide_sums[last] = plus(self.wide_sums[last], ending)
 
 
 def block(
-    rows, columns, int levels, double decay, bint cumulative, bint triangle,
+    rows, columns, likeness, int levels, double decay, bint cumulative, bint triangle,
     double[:, :] mantissas, double[:, :] exponents, bytearray stop,
 ):
     """Fill in every pair or, for `triangle`, where rows is columns, the lower triangle."""
     cdef Strings s = Strings(rows), t = Strings(columns)
-    cdef Sweeper sweeper = Sweeper(t.texts[0].length, levels, decay, cumulative, stop)
+    cdef Sweeper sweeper = Sweeper(t.texts[0].length, likeness, levels, decay, cumulative, stop)
     cdef wide[LANES] results
     cdef Py_ssize_t group, first, rank, row, column
     cdef int index
@@ -201,11 +220,11 @@ def block(
 
 
 def diagonal(
-    strings, int levels, double decay, bint cumulative,
+    strings, likeness, int levels, double decay, bint cumulative,
     double[::1] mantissas, double[::1] exponents, bytearray stop,
 ):
     cdef Strings s = Strings(strings)
-    cdef Sweeper sweeper = Sweeper(s.texts[0].length, levels, decay, cumulative, stop)
+    cdef Sweeper sweeper = Sweeper(s.texts[0].length, likeness, levels, decay, cumulative, stop)
     cdef Py_ssize_t rank
     cdef wide value
     with nogil:

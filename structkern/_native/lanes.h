@@ -42,6 +42,13 @@ static inline vec where_greater(vec a, vec b, vec then, vec otherwise) {
     return (vec)((mask & (vec_bits)then) | (~mask & (vec_bits)otherwise));
 }
 
+/* table[places[i]] in each lane i. */
+static inline vec gathered(const double *table, const int *places) {
+    vec found;
+    for (int i = 0; i < LANES; i++) found[i] = table[places[i]];
+    return found;
+}
+
 static inline vec lane_max(vec a, vec b) {
 #ifdef X86
     return X86(max)(a, b);

@@ -1,22 +1,22 @@
+from typing import Any
+
 from .._typing import Codes, Floats
 from ..items._ragged import Ragged
 
 def block(
     rows: Ragged,
-    groups: Codes,
+    notes: tuple[Any, ...],
     index: tuple[Codes, ...],
-    decay: float,
-    depth_decay: float,
+    decays: tuple[float, float, float],
     mantissas: Floats,
     exponents: Floats,
     stop: bytearray,
 ) -> None: ...
 def expand(
     rows: Ragged,
-    groups: Codes,
+    notes: tuple[Any, ...],
     index: tuple[Codes, ...],
-    decay: float,
-    depth_decay: float,
+    decays: tuple[float, float, float],
     tables: Floats,
     out: Floats,
     stop: bytearray,

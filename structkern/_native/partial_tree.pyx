@@ -1,6 +1,6 @@
 """The partial tree kernel.
 
-The columns' distinct subtrees are grouped by label (see ``kernels/_partial_tree.py``), and each
+The columns' distinct subtrees are grouped by label (see ``kernels/trees/_partial_tree.py``), and each
 node u of a row tree gets its Δ against a whole group at once. Over the children u_i and v_j:
 
     F[i][j] = Δ(u_i, v_j) (1 + G[i-1][j-1])     the child sequences that end at (i, j)
@@ -12,17 +12,20 @@ A group is sorted by falling arity, so the members that have a j-th child are a 
 start, and the loops over a run vectorise. A node's largest child comes first and only the others
 recurse, so at most log2(size) + 1 frames are alive. A tree that leaves float64 is run again in
 wide numbers.
+
+With a likeness, all the labels that it knows are one group, and Δ(u, v) is multiplied by σ(u, v).
+Each Δ enters the kernel times root_decay^(depth of u + depth of v).
 """
 
 import numpy as np
 
 cimport cython
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, fabs, log2
 
 from structkern._native.lanes cimport dot, stopped
 from structkern._native.scratch cimport room, zeros
 from structkern._native.subtree_nodes cimport Described
-from structkern._native.wide cimport assign, fill, number, plus, split, times, wide
+from structkern._native.wide cimport assign, fill, number, plus, rounded, split, times, wide, widen
 
 cdef double SMALLEST_PLAIN = 2.0**-500
 
@@ -31,7 +34,15 @@ cdef double SMALLEST_PLAIN = 2.0**-500
 cdef class Comparer:
     # Per group, where its members, runs, children and uses start; one more entry ends the last.
     cdef const int[::1] member_starts, run_starts, child_starts, use_starts
-    cdef const int[::1] run_lengths, children, used_members, using_trees
+    cdef const int[::1] run_lengths, children, used_members, using_trees, use_depths, member_symbols
+    cdef const int[::1] row_groups, row_depths, row_symbols
+    cdef const int[:, ::1] row_nodes
+    cdef const double[:, ::1] likeness
+    cdef int soft_group
+    cdef bint is_plain, is_level
+    cdef double* plain_powers  # of the root decay
+    cdef wide* wide_powers
+    cdef Py_ssize_t first  # of the row tree's nodes
     cdef double decay, depth_decay
     cdef const unsigned char* stop
     cdef list buffers
@@ -43,12 +54,17 @@ cdef class Comparer:
     cdef const Described* nodes
     cdef const int* groups  # per node of that tree; the last group is empty, for unknown labels
 
-    def __cinit__(self, index, largest_tree, double decay, double depth_decay, bytearray stop):
+    def __cinit__(self, rows, notes, index, decays, bytearray stop):
         (
             self.member_starts, self.run_starts, self.child_starts, self.use_starts,
             self.run_lengths, self.children, self.used_members, self.using_trees,
+            self.use_depths, self.member_symbols,
         ) = index
-        self.decay, self.depth_decay, self.stop, self.buffers = decay, depth_decay, stop, [stop]
+        self.row_groups, self.row_depths, self.row_symbols, self.likeness, self.soft_group = notes
+        self.row_nodes, self.stop, self.buffers = rows.values, stop, [stop]
+        self.decay, self.depth_decay, root_decay = decays
+        largest_tree = rows.lengths.max()
+        self.tabulate_powers(root_decay, 1 + max(np.max(self.row_depths), np.max(self.use_depths)))
         self.most_members = np.diff(self.member_starts).max() + 1
         self.frame_size = 2 * self.most_members + np.diff(self.child_starts).max()
         depth = int(largest_tree).bit_length() + 1
@@ -57,8 +73,33 @@ cdef class Comparer:
         self.weights = room(self.buffers, np.max(self.member_starts) * sizeof(wide))
         self.weighted = <unsigned char*>zeros(self.buffers, len(self.member_starts))
 
+    cdef tabulate_powers(self, double root_decay, int count):
+        cdef int depth
+        self.plain_powers = <double*>room(self.buffers, count * sizeof(double))
+        self.wide_powers = <wide*>room(self.buffers, count * sizeof(wide))
+        self.wide_powers[0], self.plain_powers[0] = widen(1, 0), 1
+        for depth in range(1, count):
+            self.wide_powers[depth] = times(self.wide_powers[depth - 1], widen(root_decay, 0))
+            self.plain_powers[depth] = rounded(self.wide_powers[depth])
+        self.is_level = root_decay == 1
+        self.is_plain = SMALLEST_PLAIN <= (
+            min(1, self.depth_decay) * self.decay * self.decay
+            * 2 ** (-2 * count * fabs(log2(root_decay)))
+        )
+
+    cdef inline void take(self, Py_ssize_t first) noexcept nogil:
+        self.nodes, self.groups = <const Described*>&self.row_nodes[first, 0], &self.row_groups[first]
+        self.first = first
+
     cdef inline int size_of(self, int group) noexcept nogil:
         return self.member_starts[group + 1] - self.member_starts[group]
+
+
+cdef inline const number* powers(Comparer c, number kind) noexcept nogil:
+    if number is double:
+        return c.plain_powers
+    else:
+        return c.wide_powers
 
 
 cdef void fold(
@@ -96,7 +137,9 @@ cdef number* evaluate(Comparer c, int top, number* frame) noexcept nogil:
     cdef number* above = sums + c.most_members
     cdef number* weights
     cdef const number* child_row
-    cdef number decay, depth_decay, zero
+    cdef const double* likes
+    cdef const int* symbols
+    cdef number decay, depth_decay, zero, match, nearness
     cdef int node = top, done = -1, child, slot, group, size, member
     assign(&decay, c.decay)
     assign(&depth_decay, c.depth_decay)
@@ -122,9 +165,16 @@ cdef number* evaluate(Comparer c, int top, number* frame) noexcept nogil:
         if not c.weighted[group]:
             c.weighted[group] = True
             fill(weights, size, zero)
+        if group == c.soft_group:
+            likes = &c.likeness[c.row_symbols[c.first + node], 0]
+            symbols = &c.member_symbols[c.member_starts[group]]
+            for member in range(size):
+                assign(&match, likes[symbols[member]])
+                sums[member] = times(match, sums[member])
+        nearness = powers(c, zero)[c.row_depths[c.first + node]]
         for member in range(size):
             row[member] = times(depth_decay, sums[member])
-            weights[member] = plus(weights[member], row[member])
+            weights[member] = plus(weights[member], times(nearness, row[member]))
         row[size] = zero
         done, node = node, node - c.nodes[node].to_parent
     return row
@@ -134,9 +184,12 @@ cdef void compare(Comparer c, number* values, int count) noexcept nogil:
     cdef const number* weights = <number*>c.weights
     cdef const int* members = &c.used_members[0]
     cdef const int* trees = &c.using_trees[0]
-    cdef number zero
+    cdef const int* depths = &c.use_depths[0]
+    cdef bint is_level = c.is_level
+    cdef number zero, weight
     cdef int node, group, use
     assign(&zero, 0)
+    cdef const number* nearness = powers(c, zero)
     fill(values, count, zero)
     evaluate(c, 0, <number*>c.frames)
     for node in range(c.nodes[0].size):
@@ -144,44 +197,45 @@ cdef void compare(Comparer c, number* values, int count) noexcept nogil:
         if c.weighted[group]:
             c.weighted[group] = False
             for use in range(c.use_starts[group], c.use_starts[group + 1]):
-                values[trees[use]] = plus(values[trees[use]], weights[members[use]])
+                weight = weights[members[use]]
+                if not is_level:
+                    weight = times(weight, nearness[depths[use]])
+                values[trees[use]] = plus(values[trees[use]], weight)
 
 
 def block(
-    rows, const int[::1] groups, index, double decay, double depth_decay,
-    double[:, ::1] mantissas, double[:, ::1] exponents, bytearray stop,
+    rows, notes, index, decays, double[:, ::1] mantissas, double[:, ::1] exponents,
+    bytearray stop,
 ):
-    """Fill in every pair. `groups` gives the group of each node of `rows`; `exponents` is zeros."""
-    cdef Comparer c = Comparer(index, rows.lengths.max(), decay, depth_decay, stop)
-    cdef const int[:, ::1] nodes = rows.values
+    """Fill in every pair. `exponents` is zeros."""
+    cdef Comparer c = Comparer(rows, notes, index, decays, stop)
     cdef const Py_ssize_t[::1] offsets = rows.offsets
     cdef int row, column, faults, count = mantissas.shape[1]
     cdef wide* wide_values = <wide*>zeros(c.buffers, count * sizeof(wide))
     with nogil:
         for row in range(mantissas.shape[0]):
-            c.nodes, c.groups = <const Described*>&nodes[offsets[row], 0], &groups[offsets[row]]
-            faults = min(decay * decay, depth_decay * decay * decay) < SMALLEST_PLAIN
+            c.take(offsets[row])
+            faults = not c.is_plain
             if not faults:
                 compare(c, &mantissas[row, 0], count)
                 for column in range(count):
-                    faults += not mantissas[row, column] < INFINITY
+                    faults += not fabs(mantissas[row, column]) < INFINITY
             if faults:
                 compare(c, wide_values, count)
                 split(wide_values, count, &mantissas[row, 0], &exponents[row, 0])
 
 
 def expand(
-    rows, const int[::1] groups, index, double decay, double depth_decay,
-    const double[:, ::1] tables, double[:, ::1] out, bytearray stop,
+    rows, notes, index, decays, const double[:, ::1] tables, double[:, ::1] out,
+    bytearray stop,
 ):
     """Add Σ over the row's nodes u and the distinct subtrees v of Δ(u, v) · table[v], per table."""
-    cdef Comparer c = Comparer(index, rows.lengths.max(), decay, depth_decay, stop)
-    cdef const int[:, ::1] nodes = rows.values
+    cdef Comparer c = Comparer(rows, notes, index, decays, stop)
     cdef const Py_ssize_t[::1] offsets = rows.offsets
     cdef int row, node, group, table, first
     with nogil:
         for row in range(out.shape[0]):
-            c.nodes, c.groups = <const Described*>&nodes[offsets[row], 0], &groups[offsets[row]]
+            c.take(offsets[row])
             evaluate(c, 0, <double*>c.frames)
             for node in range(c.nodes[0].size):
                 group = c.groups[node]

@@ -20,11 +20,11 @@ cdef class Trie:
     cdef Py_ssize_t[::1] roots
     cdef readonly object starts, parents, depths
 
-    def __cinit__(self, strings, int symbols, int degree, int full):
+    def __cinit__(self, strings, int symbols, int degree, int full, Py_ssize_t positions):
         self.symbols, self.degree, self.full = symbols, degree, full
         level_sizes = [int(symbols) ** level for level in range(full + 1)]
         self.full_size = sum(level_sizes)
-        self.roots = self.starts = np.zeros(strings.lengths.max(initial=0) + 1, np.intp)
+        self.roots = self.starts = np.zeros(positions + 1, np.intp)
         reset(&self.deep)
         self.insert(strings.values, strings.offsets, np.argsort(-strings.lengths, kind="stable"))
         self.link()

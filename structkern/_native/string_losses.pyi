@@ -2,7 +2,13 @@ from .._typing import Codes, Floats
 from ..items._ragged import Ragged
 
 def subsequence(
-    s: Codes, supports: Ragged, decay: float, mantissas: Floats, exponents: Floats, stop: bytearray
+    s: Codes,
+    supports: Ragged,
+    likeness: Floats | None,
+    decay: float,
+    mantissas: Floats,
+    exponents: Floats,
+    stop: bytearray,
 ) -> Floats: ...
 def gap_weighted(
     s: Codes,

@@ -13,7 +13,7 @@ import numpy as np
 
 cimport cython
 from libc.math cimport log2
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from structkern._native cimport wide as wides
 from structkern._native.lanes cimport *
@@ -44,6 +44,7 @@ cdef class Passes:
     cdef char* suffixes
     cdef char* checkpoints
     cdef vec mantissas, exponents  # of each lane's weight
+    cdef Likeness likeness  # with which the symbols of t are ints
 
     cdef void start(self, char* row) noexcept nogil:
         pass
@@ -79,6 +80,16 @@ cdef class Passes:
             else:
                 self.losses[i] += self.retreat(row, splat(self.s[i]))
 
+    cdef void to_ints(self, vec* t) noexcept nogil:
+        cdef int[LANES] symbols
+        cdef Py_ssize_t j
+        cdef int index
+        for j in range(self.columns):
+            for index in range(LANES):
+                symbols[index] = <int>lane(t[j], index)
+                symbols[index] += self.likeness.width if symbols[index] < 0 else 0
+            memcpy(t + j, symbols, sizeof(symbols))
+
     cdef run(self, s, supports, const double[::1] mantissas, const double[::1] exponents, stop):
         cdef Strings texts = Strings(supports)
         cdef Py_ssize_t group, j, rank, rows = len(s), depth = 1
@@ -112,6 +123,9 @@ cdef class Passes:
                         symbol = texts.texts[rank].symbols[j]
                         set_lane(self.forwards + j, index, symbol)
                         set_lane(self.backwards + self.columns - 1 - j, index, symbol)
+                if self.likeness.table:
+                    self.to_ints(self.forwards)
+                    self.to_ints(self.backwards)
                 self.start(self.checkpoints)
                 self.start(self.suffixes)
                 self.unwind(0, rows, self.checkpoints)
@@ -120,6 +134,12 @@ cdef class Passes:
 
 cdef inline vec* zeros_of_vectors(list owner, Py_ssize_t count) except NULL:
     return <vec*>zeros(owner, count * sizeof(vec))
+
+
+cdef inline vec matched(
+    bint soft, const double* likes, vec symbol, const vec* t, vec value
+) noexcept nogil:
+    return gathered(likes, <const int*>t) * value if soft else where_equal(symbol, t[0], value)
 
 
 cdef inline vec clamped(vec exponent) noexcept nogil:
@@ -156,20 +176,30 @@ cdef class Subsequences(Passes):
             (<vec*>row)[at] = splat(at % (self.width + 1) < self.width)
 
     cdef void advance(self, const char* row, char* below, vec symbol, const vec* t) noexcept nogil:
-        self.sweep(<const vec*>row, <vec*>below, symbol, t, False, NULL)
+        if self.likeness.table:
+            self.sweep(<const vec*>row, <vec*>below, symbol, t, True, False, NULL)
+        else:
+            self.sweep(<const vec*>row, <vec*>below, symbol, t, False, False, NULL)
 
     cdef double retreat(self, const char* prefixes, vec symbol) noexcept nogil:
         cdef vec* after = <vec*>self.suffixes
         cdef const vec* last = <const vec*>(prefixes + self.row_bytes) - 1
-        return lane_total(self.sweep(after, after, symbol, self.backwards, True, last) * self.mantissas)
+        cdef vec loss
+        if self.likeness.table:
+            loss = self.sweep(after, after, symbol, self.backwards, True, True, last)
+        else:
+            loss = self.sweep(after, after, symbol, self.backwards, False, True, last)
+        return lane_total(loss * self.mantissas)
 
     cdef inline vec sweep(
-        self, const vec* old, vec* new, vec symbol, const vec* t, bint joining, const vec* before
+        self, const vec* old, vec* new, vec symbol, const vec* t, bint soft, bint joining,
+        const vec* before,
     ) noexcept nogil:
         """If `joining`, also Σ [s_i = t_j] old[j] · a row that is read backwards from `before`."""
         cdef vec decay = splat(self.decay), zero = splat(0), total = zero, scale = zero, loss = zero
         cdef vec first, second, first_match, second_match, evens, odds, shift
         cdef Py_ssize_t strip, pair, j, width = self.width
+        cdef const double* likes = self.likeness.table + <int>lane(symbol, 0) * self.likeness.width
         for strip in range(self.strips):
             total *= power_of_two(clamped(scale - old[width]))
             scale = new[width] = old[width]
@@ -178,8 +208,8 @@ cdef class Subsequences(Passes):
             for pair in range(width // 2):  # two at a time halves the chain of additions
                 j = 2 * pair
                 first, second = old[j], old[j + 1]
-                first_match = where_equal(symbol, t[j], first)
-                second_match = where_equal(symbol, t[j + 1], second)
+                first_match = matched(soft, likes, symbol, t + j, first)
+                second_match = matched(soft, likes, symbol, t + j + 1, second)
                 new[j], new[j + 1] = first + decay * total, second + decay * (total + first_match)
                 total += first_match + second_match
                 if joining:
@@ -187,7 +217,7 @@ cdef class Subsequences(Passes):
                     odds += second_match * before[-2 - j]
             if width % 2:
                 first = old[width - 1]
-                first_match = where_equal(symbol, t[width - 1], first)
+                first_match = matched(soft, likes, symbol, t + width - 1, first)
                 new[width - 1], total = first + decay * total, total + first_match
                 if joining:
                     evens += first_match * before[-width]
@@ -315,11 +345,12 @@ cdef cell join_gapped(Gapped g, cell* before, vec symbol) noexcept nogil:
     return total
 
 
-def subsequence(s, supports, double decay, mantissas, exponents, stop):
-    """The weights must include the decay of the masked symbol itself."""
+def subsequence(s, supports, likeness, double decay, mantissas, exponents, stop):
+    """The weights must include the decay of the masked symbol itself. No σ is negative."""
     cdef Subsequences passes = Subsequences()
+    passes.likeness, largest = likeness_of(likeness), 1 if likeness is None else likeness.max()
     # One more symbol multiplies K by at most 1 + decay × the other string's length.
-    growth = log2(2 + decay * max(len(s), supports.lengths.max()))
+    growth = log2(2 + decay * largest * max(len(s), supports.lengths.max()))
     if not growth <= STRIP_BITS:
         raise ValueError(f"a decay of {decay:g} is too large to explain; the limit is 1e100")
     passes.decay, passes.lanes, passes.width = decay, LANES, min(50, int(STRIP_BITS / growth))

@@ -32,3 +32,29 @@ cdef inline void put(
     if triangle and row < column:
         row, column = column, row
     matrix[row, column] = value
+
+
+cdef struct Likeness:  # σ of a row's symbol and a column's
+    const double* table  # NULL if symbols match only themselves
+    Py_ssize_t width  # the last column is zeros, for padding
+
+
+cdef inline Likeness likeness_of(const double[:, ::1] table) noexcept:
+    return Likeness(NULL, 0) if table is None else Likeness(&table[0, 0], table.shape[1])
+
+
+cdef inline double like(Likeness likeness, int a, int b) noexcept nogil:
+    return likeness.table[a * likeness.width + b] if likeness.table else a == b
+
+
+cdef inline void interleave(
+    const Text* texts, int lanes, Py_ssize_t first, Py_ssize_t count, int padding, int* out
+) noexcept nogil:
+    """The symbols at these positions, with a string in each lane."""
+    cdef Py_ssize_t at
+    cdef int index
+    for at in range(count):
+        for index in range(LANES):
+            out[at * LANES + index] = padding
+            if index < lanes and first + at < texts[index].length:
+                out[at * LANES + index] = texts[index].symbols[first + at]

@@ -4,6 +4,7 @@ from ..items._ragged import Ragged
 def block(
     rows: Ragged,
     columns: Ragged,
+    likeness: Floats | None,
     decay: float,
     triangle: bool,
     mantissas: Floats,
@@ -11,5 +12,10 @@ def block(
     stop: bytearray,
 ) -> None: ...
 def diagonal(
-    strings: Ragged, decay: float, mantissas: Floats, exponents: Floats, stop: bytearray
+    strings: Ragged,
+    likeness: Floats | None,
+    decay: float,
+    mantissas: Floats,
+    exponents: Floats,
+    stop: bytearray,
 ) -> None: ...

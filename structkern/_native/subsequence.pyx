@@ -12,12 +12,15 @@ Range: the rows are cut into *bands*, and the carries of a band share an exponen
 K only grows downwards and to the right, so a band's top carry is its smallest. That one is kept
 between 1 and 2^100, and a band is low enough that nothing in it can be 2^900 times as large.
 So nothing overflows, and what underflows is negligible beside the carry that it is added to.
+
+With a likeness, [s_i = t_j] is σ(s_i, t_j), and always comes from the table. If some σ is negative,
+K does not only grow. Then there is one band, and a pair that overflows is run again cell by cell.
 """
 
 import numpy as np
 
 cimport cython
-from libc.math cimport M_E, log2
+from libc.math cimport M_E, isfinite, log2
 
 from structkern._native.lanes cimport *
 from structkern._native.scratch cimport zeros
@@ -159,8 +162,13 @@ cdef class Sweeper:
     cdef int* rows
     cdef int* slots
     cdef char* table
+    cdef Likeness likeness
+    cdef double steepest  # the largest decay · σ
+    cdef bint has_negatives
+    cdef int* met  # with a likeness, the distinct symbols of the rows at hand
+    cdef int met_count
 
-    def __cinit__(self, Py_ssize_t longest_row, int alphabet, double decay, bytearray stop):
+    def __cinit__(self, Py_ssize_t longest_row, int alphabet, double decay, likeness, bytearray stop):
         cdef Py_ssize_t capacity = longest_row + 1 + SHARED_ROWS
         self.decay, self.stop, self.buffers = decay, stop, [stop]
         self.carries = <vec*>zeros(self.buffers, capacity * sizeof(vec))
@@ -168,7 +176,12 @@ cdef class Sweeper:
         self.stretches = <vec*>zeros(self.buffers, (longest_row // LANES + 1) * sizeof(vec))
         self.rows = <int*>zeros(self.buffers, capacity * sizeof(int))
         self.slots = <int*>zeros(self.buffers, (alphabet + 1) * sizeof(int)) + 1  # and symbol -1
-        self.table = <char*>zeros(self.buffers, (STRIP * LANES + 1) * STRIP * sizeof(vec))
+        self.likeness, self.steepest, tabled = likeness_of(likeness), decay, STRIP * LANES
+        if likeness is not None:
+            self.steepest *= likeness.max(initial=0)
+            self.has_negatives, tabled = likeness.min(initial=0) < 0, min(alphabet, capacity)
+            self.met = <int*>zeros(self.buffers, tabled * sizeof(int))
+        self.table = <char*>zeros(self.buffers, (tabled + 1) * STRIP * sizeof(vec))
 
     cdef void restart(self, Py_ssize_t rows, Py_ssize_t bands) noexcept nogil:
         cdef Py_ssize_t i
@@ -192,13 +205,38 @@ cdef class Sweeper:
                     clear_strip(<vec*>(self.table + used))
                 set_lane(<vec*>(self.table + self.slots[symbol]) + column, index, self.decay)
 
+    cdef void meet(self, Py_ssize_t rows) noexcept nogil:
+        """Give each symbol of the rows a slot, in place of those of the rows before."""
+        cdef Py_ssize_t at
+        for at in range(self.met_count):
+            self.slots[self.met[at]] = 0
+        self.met_count = 0
+        for at in range(rows):
+            if self.rows[at] >= 0 and self.slots[self.rows[at]] == 0:
+                self.met[self.met_count] = self.rows[at]
+                self.met_count += 1
+                self.slots[self.rows[at]] = self.met_count * STRIP * sizeof(vec)
+
+    cdef void tabulate_likeness(self, const Text* t, int lanes, Py_ssize_t left) noexcept nogil:
+        cdef int[STRIP * LANES] symbols
+        cdef vec* weights = <vec*>self.table
+        cdef const double* row
+        cdef int at, column
+        interleave(t, lanes, left, STRIP, self.likeness.width - 1, symbols)
+        for at in range(self.met_count):
+            row, weights = self.likeness.table + self.met[at] * self.likeness.width, weights + STRIP
+            for column in range(STRIP):
+                weights[column] = splat(self.decay) * gathered(row, &symbols[column * LANES])
+
     cdef void many_pairs(
         self, const Text* s, Py_ssize_t count, const Text* t, int lanes, wide* results
     ) noexcept nogil:
         """results[i * LANES + l] = k(s[i], t[l]), where s and t each start with their longest."""
-        cdef Py_ssize_t height = band_height(s[0].length + 1, t[0].length, self.decay)
+        cdef Py_ssize_t height = band_height(s[0].length + 1, t[0].length, self.steepest)
         cdef Py_ssize_t i, row, strip, top = 0, bands = 0
         cdef int index
+        if self.has_negatives:
+            height = s[0].length + 1
         if height == 0:
             for i in range(count):
                 for index in range(lanes):
@@ -212,6 +250,8 @@ cdef class Sweeper:
             top += s[i].length + 1
             bands += ceil_div(s[i].length + 1, height)
         self.restart(top, bands)
+        if self.likeness.table:
+            self.meet(top)
 
         cdef Tabulated match = Tabulated(self.rows, self.table, self.slots)
         cdef vec[STRIP] steps
@@ -219,7 +259,10 @@ cdef class Sweeper:
         for strip in range(ceil_div(t[0].length, STRIP)):
             if stopped(self.stop):
                 return
-            self.tabulate(t, lanes, strip * STRIP, False)
+            if self.likeness.table:
+                self.tabulate_likeness(t, lanes, strip * STRIP)
+            else:
+                self.tabulate(t, lanes, strip * STRIP, False)
             top, exponents = 0, self.exponents
             for i in range(count):
                 clear_strip(steps)
@@ -228,7 +271,8 @@ cdef class Sweeper:
                     steps, splat(0), self.carries, exponents,
                 )
                 top += s[i].length + 1
-            self.tabulate(t, lanes, strip * STRIP, True)
+            if not self.likeness.table:
+                self.tabulate(t, lanes, strip * STRIP, True)
 
         top = bands = 0
         for i in range(count):
@@ -236,8 +280,16 @@ cdef class Sweeper:
             bands += ceil_div(s[i].length + 1, height)
             for index in range(lanes):
                 results[i * LANES + index] = self.result(top, bands, index)
+        for i in range(count if self.has_negatives else 0):
+            for index in range(lanes):
+                if not isfinite(results[i * LANES + index].mantissa):
+                    results[i * LANES + index] = self.cell_by_cell(s[i], t[index])
 
     cdef wide one_pair(self, Text s, Text t) noexcept nogil:
+        cdef wide value
+        if self.likeness.table:
+            self.many_pairs(&s, 1, &t, 1, &value)
+            return value
         cdef Py_ssize_t height = band_height(s.length + 1, t.length, self.decay)
         if height == 0:
             return self.cell_by_cell(s, t)
@@ -279,6 +331,7 @@ cdef class Sweeper:
         cdef wide* steps = <wide*>self.carries
         cdef wide decay = widen(self.decay, 0), left = widen(1, 0), right
         cdef Py_ssize_t i, j
+        cdef double match
         for i in range(s.length):
             steps[i] = widen(0, 0)
         for j in range(t.length + 1):
@@ -287,8 +340,9 @@ cdef class Sweeper:
             left = widen(1, 0)
             for i in range(s.length):
                 right = plus(left, steps[i])
-                if j < t.length and s.symbols[i] == t.symbols[j]:
-                    steps[i] = plus(steps[i], times(decay, left))
+                match = like(self.likeness, s.symbols[i], t.symbols[j]) if j < t.length else 0
+                if match:
+                    steps[i] = plus(steps[i], times(times(decay, widen(match, 0)), left))
                 left = right
         return left
 
@@ -309,19 +363,21 @@ cdef int lanes_from(const Text* texts, Py_ssize_t count) noexcept nogil:
 
 
 def block(
-    rows, columns, double decay, bint triangle,
+    rows, columns, likeness, double decay, bint triangle,
     double[:, :] mantissas, double[:, :] exponents, bytearray stop,
 ):
     """Fill in every pair or, for `triangle`, where rows is columns, the lower triangle."""
     cdef Strings s = Strings(rows), t = Strings(columns)
     alphabet = 1 + max(rows.values.max(initial=0), columns.values.max(initial=0))
-    cdef Sweeper sweeper = Sweeper(s.texts[0].length, alphabet, decay, stop)
+    cdef Sweeper sweeper = Sweeper(s.texts[0].length, alphabet, decay, likeness, stop)
     cdef wide* results = <wide*>zeros(sweeper.buffers, (SHARED_ROWS + 1) * LANES * sizeof(wide))
     cdef Py_ssize_t rank = 0, first, end, shared, i, row, column
     cdef int lanes, index
     with nogil:
         while rank < t.count:
             lanes = lanes_from(t.texts + rank, t.count - rank)
+            if sweeper.likeness.table:
+                lanes = min(<Py_ssize_t>LANES, t.count - rank)
             first = rank if triangle else 0
             while first < s.count and not stopped(sweeper.stop):
                 end, shared = first + 1, s.texts[first].length + 1
@@ -341,9 +397,13 @@ def block(
             rank += lanes
 
 
-def diagonal(strings, double decay, double[::1] mantissas, double[::1] exponents, bytearray stop):
+def diagonal(
+    strings, likeness, double decay, double[::1] mantissas, double[::1] exponents, bytearray stop
+):
     cdef Strings s = Strings(strings)
-    cdef Sweeper sweeper = Sweeper(s.texts[0].length, 0, decay, stop)
+    cdef Sweeper sweeper = Sweeper(
+        s.texts[0].length, 0 if likeness is None else len(likeness), decay, likeness, stop
+    )
     cdef Py_ssize_t rank
     cdef wide value
     with nogil:

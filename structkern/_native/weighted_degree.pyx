@@ -7,8 +7,9 @@ k = 1 … r. With r capped at the degree d, those weigh r (2d + 1 - r) / (d (d +
 import numpy as np
 
 cimport cython
+from libc.math cimport fabs
 
-from structkern._native.lanes cimport LANES, stopped
+from structkern._native.lanes cimport LANES, gathered, splat, stopped, vec
 from structkern._native.scratch cimport zeros
 
 include "strings.pxi"
@@ -54,48 +55,128 @@ cdef void many_pairs(
         start += stretch
 
 
-def block(rows, columns, double degree, bint triangle, double[:, ::1] out, bytearray stop):
+cdef void soft_pairs(
+    const int* s, Py_ssize_t length, const int* t, Likeness likeness, double degree, vec* products,
+    double* totals,
+) noexcept nogil:
+    # products[k] = σ(s_i, t_i) · the last position's products[k - 1], for the k-mer that ends here
+    cdef vec total = splat(0), match
+    cdef Py_ssize_t at, k
+    products[0] = splat(1)
+    for at in range(length):
+        match = gathered(likeness.table + s[at] * likeness.width, t + at * LANES)
+        for k in range(min(at + 1, <Py_ssize_t>degree), 0, -1):
+            products[k] = match * products[k - 1]
+            total += splat(2 * (degree - k + 1)) * products[k]
+    (<vec*>totals)[0] = total
+
+
+@cython.final
+cdef class Comparer:
+    """One string against a few, at every shift."""
+
+    cdef list buffers
+    cdef const unsigned char* stop
+    cdef Likeness likeness
+    cdef const Text* texts
+    cdef double degree
+    cdef Py_ssize_t shift, longest
+    cdef int lanes, width
+    cdef bint fits, together
+    cdef void* side_by_side
+    cdef vec* products
+
+    def __cinit__(self, rows, columns, likeness, double degree, Py_ssize_t shift, bytearray stop):
+        largest = max(rows.values.max(initial=0), columns.values.max(initial=0))
+        self.buffers, self.stop, self.likeness = [stop], stop, likeness_of(likeness)
+        self.degree, self.shift, self.width = degree, shift, WIDTH if likeness is None else LANES
+        self.fits = likeness is not None or max(largest + 1, degree * (degree + 1)) <= NARROW_MAX
+        self.longest = min(rows.lengths.max() + shift, columns.lengths.max()) if self.fits else 0
+        self.side_by_side = zeros(self.buffers, self.longest * WIDTH * sizeof(narrow))
+        if likeness is not None:
+            self.products = <vec*>zeros(self.buffers, (self.longest + 1) * sizeof(vec))
+
+    cdef void load(self, const Text* texts, int lanes) noexcept nogil:
+        cdef Py_ssize_t at, length = min(self.longest, texts[0].length)
+        cdef int index
+        self.texts, self.lanes = texts, lanes
+        self.together = self.fits and (lanes >= FEWEST_LANES or self.likeness.table != NULL)
+        if self.likeness.table:
+            interleave(texts, lanes, 0, length, self.likeness.width - 1, <int*>self.side_by_side)
+            return
+        for at in range(length if self.together and not stopped(self.stop) else 0):
+            for index in range(lanes):
+                (<narrow*>self.side_by_side)[at * WIDTH + index] = (
+                    texts[index].symbols[at] if at < texts[index].length else NARROW_MAX
+                )
+
+    cdef inline void compare(self, Text s, double* values) noexcept nogil:
+        # Σ over shifts δ of (1 - |δ| / (S + 1)) · the kernel of s and t, one moved by δ
+        cdef double[WIDTH] totals
+        cdef Py_ssize_t delta, first = min(self.shift, self.texts[0].length)
+        cdef double weight
+        cdef int index
+        for index in range(self.width):
+            values[index] = 0
+        for delta in range(-first, min(self.shift, s.length) + 1):
+            if stopped(self.stop):
+                return
+            self.aligned(moved(s, max(delta, 0)), max(-delta, 0), totals)
+            weight = 1 - fabs(delta) / (self.shift + 1.0)
+            for index in range(self.lanes):
+                values[index] += weight * totals[index]
+        for index in range(self.lanes):
+            values[index] /= self.degree * (self.degree + 1)
+
+    cdef inline void aligned(self, Text s, Py_ssize_t skipped, double* totals) noexcept nogil:
+        cdef Py_ssize_t length = min(s.length, self.texts[0].length - skipped)
+        cdef int index
+        if self.likeness.table:
+            soft_pairs(
+                s.symbols, length, <int*>self.side_by_side + skipped * LANES, self.likeness,
+                self.degree, self.products, totals,
+            )
+        elif self.together:
+            many_pairs(
+                s.symbols, length, <narrow*>self.side_by_side + skipped * WIDTH,
+                <narrow>self.degree, totals,
+            )
+        else:
+            for index in range(self.lanes):
+                totals[index] = one_pair(s, moved(self.texts[index], skipped), self.degree)
+
+
+cdef inline Text moved(Text text, Py_ssize_t skipped) noexcept nogil:
+    return Text(text.symbols + skipped, text.length - skipped)
+
+
+def block(
+    rows, columns, likeness, double degree, Py_ssize_t shift, bint triangle, double[:, ::1] out,
+    bytearray stop,
+):
     """Fill in every pair, or the lower triangle."""
     cdef Strings s = Strings(rows), t = Strings(columns)
-    largest = max(rows.values.max(initial=0), columns.values.max(initial=0))
-    cdef bint fits = largest < NARROW_MAX and degree * (degree + 1) <= NARROW_MAX
-    cdef list buffers = []
-    cdef Py_ssize_t longest = min(s.texts[0].length, t.texts[0].length) if fits else 0
-    cdef narrow* side_by_side = <narrow*>zeros(buffers, longest * WIDTH * sizeof(narrow))
-    cdef const unsigned char* flag = stop
-    cdef const Text* texts
-    cdef double[WIDTH] totals
-    cdef double divisor = degree * (degree + 1)
-    cdef Py_ssize_t group, first, length, rank, at, column
-    cdef int lanes, index
-    cdef bint together
+    cdef Comparer c = Comparer(rows, columns, likeness, degree, shift, stop)
+    cdef double[WIDTH] values
+    cdef Py_ssize_t group, first, rank
+    cdef int index
     with nogil:
-        for group in range((t.count + WIDTH - 1) // WIDTH):
-            first = group * WIDTH
-            texts, lanes = t.texts + first, min(<Py_ssize_t>WIDTH, t.count - first)
-            length, together = min(longest, texts[0].length), fits and lanes >= FEWEST_LANES
-            for at in range(length if together and not stopped(flag) else 0):
-                for index in range(lanes):
-                    side_by_side[at * WIDTH + index] = (
-                        texts[index].symbols[at] if at < texts[index].length else NARROW_MAX
-                    )
+        for group in range((t.count + c.width - 1) // c.width):
+            first = group * c.width
+            c.load(t.texts + first, min(<Py_ssize_t>c.width, t.count - first))
             for rank in range(first if triangle else 0, s.count):
-                if together and not stopped(flag):
-                    many_pairs(
-                        s.texts[rank].symbols, min(length, s.texts[rank].length),
-                        side_by_side, <narrow>degree, totals,
-                    )
-                for index in range(lanes):
-                    if not together and not stopped(flag):
-                        totals[index] = one_pair(s.texts[rank], texts[index], degree)
-                    column = t.positions[first + index]
-                    put(out, s.positions[rank], column, triangle, totals[index] / divisor)
+                c.compare(s.texts[rank], values)
+                for index in range(c.lanes):
+                    put(out, s.positions[rank], t.positions[first + index], triangle, values[index])
 
 
-def diagonal(strings, double degree, double[::1] out):
+def diagonal(strings, likeness, double degree, Py_ssize_t shift, double[::1] out, bytearray stop):
     cdef Strings s = Strings(strings)
-    cdef double divisor = degree * (degree + 1)
+    cdef Comparer c = Comparer(strings, strings, likeness, degree, shift, stop)
+    cdef double[WIDTH] values
     cdef Py_ssize_t rank
     with nogil:
         for rank in range(s.count):
-            out[s.positions[rank]] = one_pair(s.texts[rank], s.texts[rank], degree) / divisor
+            c.load(s.texts + rank, 1)
+            c.compare(s.texts[rank], values)
+            out[s.positions[rank]] = values[0]

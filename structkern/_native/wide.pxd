@@ -1,8 +1,8 @@
-# Non-negative numbers of any size, and arithmetic that is written once for them and for doubles.
+# Numbers of any size, and arithmetic that is written once for them and for doubles.
 
-from libc.math cimport frexp, ldexp
+from libc.math cimport fabs, frexp, ldexp
 
-cdef struct wide:  # mantissa * 2^exponent, with the mantissa 0 or between 1e-120 and 1e120
+cdef struct wide:  # mantissa * 2^exponent, with the mantissa 0 or of a size between 1e-120 and 1e120
     double mantissa
     long long exponent
 
@@ -15,7 +15,7 @@ cdef inline wide widen(double mantissa, long long exponent) noexcept nogil:
     cdef int shift = 0
     if mantissa == 0:
         exponent = -(1LL << 40)  # below every other exponent, so that sums ignore it
-    elif not 1e-120 < mantissa < 1e120:
+    elif not 1e-120 < fabs(mantissa) < 1e120:
         mantissa = frexp(mantissa, &shift)
     return wide(mantissa, exponent + shift)
 

@@ -47,6 +47,11 @@ reading = _together(
     ),
     click.option("--header/--no-header", default=None, help="Whether a table has a header."),
     click.option("--genome", type=MODEL, metavar="FA", help="Gives BED files their sequences."),
+    click.option(
+        "--shape",
+        type=click.Choice(["relation", "word"], case_sensitive=False),
+        help="What the inner nodes of a CoNLL-U tree are. By default relations.",
+    ),
     click.option("--decimal", type=click.Choice(".,"), help="The decimal mark of numbers."),
     click.option(
         "--label",
@@ -81,13 +86,27 @@ hardware = _together(
     jobs, click.option("--device", default="cpu", help="cpu (the default), cuda, cuda:N or auto.")
 )
 
-kernels = click.option(
+_kernel = click.option(
     "--kernel",
     "specs",
     metavar="NAME[:KEY=VALUE,...]",
     multiple=True,
     help="".join(f"For {family}s: {', '.join(kernels_of(family))}. " for family in FAMILIES)
     + "Given several times or not at all, it is chosen by cross-validation.",
+)
+
+kernels = _together(
+    _kernel,
+    click.option(
+        "--similarity",
+        type=click.Choice(["blosum62"], case_sensitive=False),
+        help="Let similar amino acids match, in the named kernels or in further candidates.",
+    ),
+    click.option(
+        "--vectors",
+        metavar="FILE|NAME",
+        help="Likewise for words, by a GloVe or word2vec text file or a Hugging Face model.",
+    ),
 )
 
 regression = click.option("--regression", is_flag=True, help="The labels are numbers to predict.")

@@ -42,6 +42,8 @@ def gram(
     other: str | None,
     output: str,
     specs: tuple[str, ...],
+    similarity: str | None,
+    vectors: str | None,
     regression: bool,
     dtype: str,
     scheduler: str | None,
@@ -65,21 +67,22 @@ def gram(
     from ..io._matrices import write_libsvm, write_tsv
     from ..kernels._spelling import format_kernel
     from ._inputs import how_read, items_of, like_training, read_data
-    from ._task import read_for_kernels
+    from ._task import read_for_kernels, similarity_of
 
     suffix = Path(output).suffix.lower()
     if suffix not in _SUFFIXES:
         raise ValueError(f"the name of the output must end in one of {', '.join(_SUFFIXES)}")
     _flags.check_output(output, [data, other, label_file, reading["genome"]])
     options = Options(**reading, needs_labels=suffix == ".libsvm" or len(specs) != 1)
-    columns, kernels = read_for_kernels([other or data], specs, options, label_file)
+    soft = similarity_of(similarity, vectors)
+    columns, kernels = read_for_kernels([other or data], specs, soft, options, label_file)
     rows = columns
     if other is not None:
         options = like_training(options, how_read(columns, options))
         if suffix != ".libsvm":
             options, label_file = replace(options, label=None, needs_labels=False), None
         rows = read_data([data], options, label_file, by_name=False)
-    kernel = _chosen(columns, options, kernels, regression, jobs, device)
+    kernel = _chosen(columns, options, kernels, soft, regression, jobs, device)
     note(f"note: the kernel is --kernel {format_kernel(kernel)}")
 
     sides = [items_of(rows)] if other is None else [items_of(rows), items_of(columns)]
@@ -104,17 +107,17 @@ def _chosen(
     data: "Dataset",
     options: Options,
     kernels: "list[Kernel]",
+    similarity: Any,
     regression: bool,
     jobs: int | None,
     device: str,
 ) -> "Kernel":
-    from ..io._kinds import KINDS
-    from ..kernels._choice import PRACTICAL
     from ._inputs import items_of, why_not_classes
-    from ._task import Task
+    from ._task import Task, unasked
 
     learnable = data.labels is not None and (regression or not why_not_classes(data.labels))
     if len(kernels) > 1 or (learnable and not kernels):
-        return Task.of(data, options, kernels, regression, jobs, device).fit()[0].kernel_
-    kernel = kernels[0] if kernels else PRACTICAL[KINDS[data.kind].family]
+        task = Task.of(data, options, kernels, regression, jobs, device)
+        return replace(task, similarity=similarity).fit()[0].kernel_
+    kernel = kernels[0] if kernels else unasked(data, similarity)
     return kernel.calibrate(items_of(data), n_jobs=jobs)

@@ -1,6 +1,8 @@
 """What ``fit`` and ``evaluate`` are asked to learn, and the choice of a kernel and C for it."""
 
 import math
+import os
+import re
 import warnings
 from collections import Counter
 from collections.abc import Sequence
@@ -18,7 +20,9 @@ from ..io._options import Options
 from ..io._read import Dataset, read_files
 from ..items._collection import Items
 from ..kernels._base import Kernel
+from ..kernels._candidates import suited
 from ..kernels._choice import PRACTICAL
+from ..kernels._similarity import Similarity
 from ..kernels._spelling import format_kernel, parse_kernel
 from ..learn._candidates import recomputes
 from ..learn._classifier import KernelSVC
@@ -46,6 +50,7 @@ class Task:
     scale: float = 1.0  # of a regression's targets
     positive: str | None = None
     groups: list[str] | None = None
+    similarity: Similarity | None = None
 
     @classmethod
     def read(
@@ -55,6 +60,8 @@ class Task:
         label_file: str | None,
         specs: Sequence[str],
         Cs: Sequence[float],
+        similarity: str | None,
+        vectors: str | None,
         positive: str | None,
         background: bool,
         regression: bool,
@@ -78,13 +85,16 @@ class Task:
         for C in Cs:
             KernelSVR(C=C, epsilon=epsilon or 0, cache_size=cache_size)._check_parameters()
         options = Options(**reading)
-        data, kernels = read_for_kernels(paths, specs, options, label_file)
+        soft = similarity_of(similarity, vectors)
+        data, kernels = read_for_kernels(paths, specs, soft, options, label_file)
         if background:
             data = with_background(data, options)
             positive = positive or data._sources[0].stem
         task = cls.of(data, options, kernels, regression, jobs, device)
         check_positive(positive, sorted(set(data.labels or ())), "the data")
-        task = replace(task, positive=positive, groups=_groups(groups, data, paths, options))
+        task = replace(
+            task, similarity=soft, positive=positive, groups=_groups(groups, data, paths, options)
+        )
         task.template.set_params(cache_size=cache_size)
         if class_weight:
             task.template.set_params(class_weight=class_weight)
@@ -142,7 +152,7 @@ class Task:
         grid = Grid(self.template, named, self.Cs, scorer, self.items, self.targets)
         splits = grid.splits(FOLDS, 0, self.groups)
         subsets = [train for train, _ in splits]
-        kernels = grid.settle_kernels(subsets, KINDS[self.data.kind].family)
+        kernels = grid.settle_kernels(subsets, KINDS[self.data.kind].family, self.similarity)
         job = self.template, self.items, grid.workload(subsets)
         if any(recomputes(kernel, *job) for kernel in kernels):
             warnings.warn(
@@ -168,7 +178,7 @@ class Task:
             return self._fit(self.named_kernels[0], self.Cs[0]), []
         if not self.can_cross_validate:
             warnings.warn("there are too few items to choose by cross-validation", stacklevel=2)
-            kernel = [*self.named_kernels, PRACTICAL[KINDS[self.data.kind].family]][0]
+            kernel = [*self.named_kernels, unasked(self.data, self.similarity)][0]
             return self._fit(kernel, self.scale if self.scale in self.Cs else self.Cs[0]), []
         search = self.search().fit(self.items, self.targets)
         tried = zip(
@@ -211,11 +221,39 @@ def _groups(
         return read_files(paths, replace(options, label=name, kind=data.kind), None, False).labels
 
 
+def unasked(data: Dataset, similarity: Similarity | None) -> Kernel:
+    """The kernel where there is no way to choose."""
+    family = KINDS[data.kind].family
+    return (
+        PRACTICAL[family] if similarity is None else suited(items_of(data), family, similarity)[-1]
+    )
+
+
+def similarity_of(name: str | None, vectors: str | None) -> Similarity | None:
+    if vectors is None:
+        return Similarity.blosum62() if name else None
+    if name is not None:
+        raise ValueError("give --similarity or --vectors, not both")
+    if os.path.isfile(vectors) or re.search(r"\.(txt|vec|gz|bz2|xz|zst|bin)$", vectors):
+        return Similarity.from_vectors(vectors)
+    return Similarity.from_pretrained(vectors)
+
+
 def read_for_kernels(
-    paths: Sequence[str], specs: Sequence[str], options: Options, label_file: str | None
+    paths: Sequence[str],
+    specs: Sequence[str],
+    similarity: Similarity | None,
+    options: Options,
+    label_file: str | None,
 ) -> tuple[Dataset, list[Kernel]]:
     """The data, of a kind that the named kernels take, and those kernels."""
-    kernels = [parse_kernel(spec) for spec in dict.fromkeys(specs)]
+    kernels = [parse_kernel(spec, similarity) for spec in dict.fromkeys(specs)]
+    is_used = any(value is similarity for each in kernels for value in each.get_params().values())
+    if similarity is not None and kernels and not is_used:
+        raise ValueError(
+            "--similarity and --vectors are for all-subsequence, gap-weighted, weighted-degree and "
+            "partial-tree"
+        )
     if options.kind is None and kernels and kernels[0]._family() in KINDS:
         options = replace(options, kind=kernels[0]._family())
     data = read_data(paths, options, label_file, by_name=len(paths) > 1)

@@ -26,8 +26,7 @@ class DnaModel:
 
     def __init__(self, model: Any, target: Any, user: str) -> None:
         self.machine = machine = machine_of(model, user)
-        takes_items = isinstance(machine.kernel_, Kernel)
-        self.prepared: Any = machine._prepared() if takes_items else None
+        takes_items, self.prepared = isinstance(machine.kernel_, Kernel), machine._prepared()
         if not (letters := takes_items and self.prepared.remembered("letters", self._letters)):
             raise ValueError(
                 f"{user} needs a model of DNA, and this one was trained on other items"

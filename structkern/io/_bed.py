@@ -40,7 +40,7 @@ def regions(source: Source, genome: Genome) -> Iterator[tuple[int, Region, list[
         if _NO_DATA.match(line):
             continue
         if not _is_region(cells := _cells(line)):
-            if found or re.search(r"\d", "".join(cells[1:2])):
+            if found or any(cell[:1].isdecimal() for cell in cells[1:3]):
                 shown = " ".join(cells[:3])[:60]
                 raise source.error(number, f"expected a contig, a start and an end, not {shown!r}")
             titles.append((number, line))

@@ -1,10 +1,11 @@
-"""CoNLL-U. Each word becomes ``(DEPREL left-dependents (UPOS form) right-dependents)``."""
+"""CoNLL-U, as the trees of `Tree.from_heads`."""
 
 import re
 from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
+from ..items._dependencies import HeadError, dependency_tree
 from ..items._tree import Tree
 from ._options import Options
 from ._source import Entry, Source
@@ -51,33 +52,18 @@ def _entry(source: Source, options: Options, comments: dict[str, str], words: li
             f"it has {', '.join(comments) or 'none'}",
         )
     as_tree = options.kind in (None, "tree")
-    content = _tree(source, words) if as_tree else " ".join(word.form for word in words)
+    shape = options.shape or "relation"
+    content = _tree(source, words, shape) if as_tree else " ".join(word.form for word in words)
     return Entry(words[0].line, comments.get("sent_id"), label, content)
 
 
-def _tree(source: Source, words: list[_Word]) -> Tree:
-    dependents: dict[str, list[int]] = {str(number): [] for number in range(len(words) + 1)}
-    for number, word in enumerate(words, 1):
-        if word.head not in dependents:
-            raise source.error(
-                word.line,
-                f"the head {word.head[:20]!r} is not a word of this sentence; "
-                "--kind words reads sentences that have not been parsed",
-            )
-        dependents[word.head].append(number)
-    if len(roots := dependents["0"]) != 1:
-        raise source.error(words[0].line, f"this sentence has {len(roots)} roots, not one")
-
-    top_down = list(roots)
-    for number in top_down:
-        top_down.extend(dependents[str(number)])
-    if len(top_down) < len(words):
-        stray = min(set(range(1, len(words) + 1)) - set(top_down))
-        raise source.error(words[stray - 1].line, "this word's heads run in a cycle")
-    trees: dict[int, Tree] = {}
-    for number in reversed(top_down):
-        word = words[number - 1]
-        trees[number] = Tree(word.tag, [word.form])
-        in_order = sorted([number, *dependents[str(number)]])
-        trees[number] = Tree(word.relation, [trees[child] for child in in_order])
-    return trees[roots[0]]
+def _tree(source: Source, words: list[_Word], shape: str) -> Tree:
+    lines, forms, tags, heads, relations = zip(*words, strict=True)
+    try:
+        return dependency_tree(Tree, forms, heads, tags, relations, shape)
+    except HeadError as error:
+        number, fault = error.args
+        advice = "; --kind words reads sentences that have not been parsed" * (
+            "not a word" in fault
+        )
+        raise source.error(lines[number - 1], fault + advice) from None

@@ -18,6 +18,7 @@ class Options:
     header: bool | None = None
     decimal: str | None = None
     genome: str | PathLike[str] | None = None
+    shape: str | None = None
     needs_labels: bool = True  # if not, a doubt about them is no error
     # From the training files. Unlike the user's words, these yield to what a new file shows.
     known_format: str | None = None
@@ -31,6 +32,7 @@ class Options:
             "format": FORMATS,
             "header": (True, False),
             "decimal": (".", ","),
+            "shape": ("relation", "word"),
         }
         for name, allowed in choices.items():
             if (value := getattr(self, name)) not in (None, *allowed):

@@ -64,6 +64,7 @@ def read(
     header: bool | None = None,
     decimal: str | None = None,
     genome: PathLike | None = None,
+    shape: str = "relation",
 ) -> Dataset:
     """Read items, labels and ids from files, which may be compressed. "-" is standard input.
 
@@ -90,8 +91,10 @@ def read(
         The decimal mark of a table's numbers: "." or ",".
     genome
         The FASTA file from which BED and narrowPeak files take their sequences.
+    shape
+        Of the trees of CoNLL-U: "relation" or "word", as in `Tree.from_heads`.
     """
-    options = Options(kind, format, label, column, encoding, header, decimal, genome)
+    options = Options(kind, format, label, column, encoding, header, decimal, genome, shape)
     return read_files(paths, options, label_file, by_name=len(paths) > 1)
 
 

@@ -28,6 +28,8 @@ class VcfFile:
         return self.source.share_read()
 
     def alleles(self) -> Iterator[Allele]:
+        if not any(map(str.strip, self.source.head)):
+            raise self.source.error(None, "the file is empty")
         width = 0
         for number, line in self.source.lines():
             cells = line.split(None, _FIXED_COLUMNS)

@@ -16,12 +16,12 @@ from . import _brackets, _graphs, _node
 from ._coder import Coder
 from ._collection import Items, wrong_item
 from ._encoding import Encoding, form
-from ._families import family_of_type, is_foreign, is_text, is_tree_object
+from ._families import family_of_type, is_foreign, is_text
+from ._nested import MOST_NODES, flatten_nltk
 from ._ragged import Ragged
 from ._tree import Tree, label_text
 
 MOST_SYMBOLS = 10_000_000
-MOST_NODES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ def flatten_tree(item: Any) -> tuple[list[str], list[int]]:
         _check_size(len(item), MOST_NODES, "nodes")
         labels, arities = _graphs.flatten(item, None, "label")
     elif is_foreign(item, "nltk.tree", "Tree"):
-        labels, arities = _flatten_nltk(item)
+        labels, arities = flatten_nltk(item)
     else:
         raise wrong_item(item, "a Tree, bracketed text, a networkx DiGraph or an nltk Tree")
     return list(map(label_text, labels)), arities
@@ -143,23 +143,6 @@ def is_bracketed(item: object) -> bool:
     except ValueError:
         return False
     return True
-
-
-def _flatten_nltk(root: Any) -> tuple[list[Any], list[int]]:
-    if root.label() == "" and len(root) == 1 and is_tree_object(root[0]):
-        root = root[0]  # the unlabelled outer bracket, which bracketed text drops too
-    labels: list[Any] = []
-    arities: list[int] = []
-    pending = [root]
-    while pending:
-        node = pending.pop()
-        inner = is_foreign(node, "nltk.tree", "Tree")
-        labels.append(node.label() if inner else node)
-        arities.append(len(node) if inner else 0)
-        if inner:
-            pending.extend(reversed(node))
-        _check_size(len(labels), MOST_NODES, "nodes")
-    return labels, arities
 
 
 def symbols_of(item: Any) -> Collection[Hashable]:

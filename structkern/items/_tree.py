@@ -1,10 +1,11 @@
 """The ``Tree`` class."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
-from typing import Any, Self
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, Literal, Self
 
-from . import _brackets, _graphs, _newick, _node
+from .. import _checks
+from . import _brackets, _dependencies, _graphs, _nested, _newick, _node
 
 
 class Tree(_node.Node):
@@ -49,6 +50,48 @@ class Tree(_node.Node):
         An undirected graph needs ``root``.
         """
         labels, arities = _graphs.flatten(graph, root, label)
+        return cls._from_flat(list(map(label_text, labels)), arities)
+
+    @classmethod
+    def from_heads(
+        cls,
+        words: Iterable[Hashable],
+        heads: Iterable[int],
+        *,
+        tags: Iterable[Hashable] | None = None,
+        relations: Iterable[Hashable] | None = None,
+        shape: Literal["relation", "word"] = "relation",
+    ) -> Self:
+        """A dependency parse, with CoNLL-U's heads: from 1, and 0 for the root.
+
+        A word becomes ``(relation left-dependents (tag word) right-dependents)`` or, with
+        ``shape="word"``, ``(word dependents POS##tag SYNT##relation)``.
+        """
+        _checks.one_of("shape", shape, *_dependencies.SHAPES)
+        given = {"words": words, "heads": heads, "tags": tags, "relations": relations}
+        lists: dict[str, Any] = {
+            key: None if own is None else list(own) for key, own in given.items()
+        }
+        for key, own in lists.items():
+            if own is not None and len(own) != len(lists["words"]):
+                raise ValueError(f"there are {len(lists['words'])} words, but {len(own)} {key}")
+        return _dependencies.dependency_tree(cls, **lists, shape=shape)
+
+    @classmethod
+    def from_nested(
+        cls,
+        root: Any,
+        children: Callable[[Any], Iterable[Any]],
+        label: Callable[[Any], Hashable],
+    ) -> Self:
+        """Any hierarchy, given a function for a node's children and one for its label."""
+        labels, arities = _nested.flatten(root, children, label)
+        return cls._from_flat(list(map(label_text, labels)), arities)
+
+    @classmethod
+    def from_nltk(cls, tree: Any) -> Self:
+        """Convert an ``nltk.Tree``. An unlabelled outer bracket is dropped."""
+        labels, arities = _nested.flatten_nltk(tree)
         return cls._from_flat(list(map(label_text, labels)), arities)
 
     def to_networkx(self) -> Any:

@@ -5,9 +5,9 @@ from collections.abc import Callable, Hashable
 import numpy as np
 
 from .._checks import is_named
-from .._typing import Indices
-from ..gram._assemble import assemble
+from .._typing import Floats, Indices
 from ..gram._batch import Batch
+from ..gram._tiles import Tile, plan_tiles
 from ..gram._workers import Workers
 
 TARGET_SIMILARITY = 0.3
@@ -44,10 +44,15 @@ def sample(batch: Batch, identity: Callable[[int], Hashable]) -> Indices:
 
 
 def median_log_value(batch: Batch, workers: Workers) -> float:
-    """The median logarithm of the values of different items."""
-    logs = np.empty((len(batch), len(batch)))
-    assemble(batch, None, logs, workers, lambda row, column: "two sampled items", log=True)
-    return float(np.median(logs[np.tril_indices(len(batch), -1)]))
+    """The median logarithm of the values of different items. A negative value counts as 0."""
+
+    def work(tile: Tile, stop: bytearray) -> Floats:
+        logs = batch[tile.rows].block(batch[tile.columns], tile.triangle, stop).logs()
+        return logs[np.tril_indices(len(logs), -1)] if tile.triangle else logs.ravel()
+
+    tiles = plan_tiles(batch.sizes(), None)
+    logs = np.concatenate(workers.map(work, tiles, [tile.cost for tile in tiles], "Calibrating"))
+    return float(np.median(np.where(np.isnan(logs), -np.inf, logs)))
 
 
 def rounded(value: float) -> float:

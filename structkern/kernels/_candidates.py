@@ -8,7 +8,10 @@ from ..items._encode import encode_strings
 from ..items._encoding import Encoding
 from ..items._families import is_dna, is_letters
 from ._base import Kernel
+from ._blosum import AMINO_ACIDS
 from ._choice import PRACTICAL, family_of
+from ._similarity import Similarity
+from .strings._all_subsequence import AllSubsequenceKernel
 from .strings._gap_weighted import GapWeightedKernel
 from .strings._gkm import GkmKernel
 from .strings._spectrum import SpectrumKernel
@@ -19,10 +22,37 @@ from .trees._all_subtree import AllSubtreeKernel
 from .trees._partial_tree import PartialTreeKernel
 
 
-def suited(items: Items, family: str | None = None) -> list[Kernel]:
+def suited(
+    items: Items, family: str | None = None, similarity: Similarity | None = None
+) -> list[Kernel]:
     """Normalised."""
-    kernels = _suited(items, family or family_of(items))
+    family = family or family_of(items)
+    kernels = _suited(items, family)
+    if similarity is None and family == "string" and _are_proteins(items):
+        similarity = Similarity.blosum62()
+    if similarity is not None:
+        kernels += _smoothed(items, family, similarity)
     return [clone(kernel).set_params(normalize=True) for kernel in kernels]
+
+
+def _smoothed(items: Items, family: str, similarity: Similarity) -> list[Kernel]:
+    if family == "tree":
+        return [
+            PartialTreeKernel(0.4, 0.6, root_decay=root, similarity=similarity)
+            for root in (1.0, 0.7)
+        ]
+    if family != "string":
+        raise ValueError(f"a similarity is for strings and trees, and these are {family}s")
+    kernels: list[Kernel] = [AllSubsequenceKernel("auto", similarity=similarity)]
+    if not all(map(is_letters, items)):
+        kernels.append(GapWeightedKernel(2, 0.5, True, similarity=similarity))
+    return kernels
+
+
+def _are_proteins(items: Items) -> bool:
+    counts = encode_strings(Encoding([items])).counts()
+    residues = sum(counts[letter] for letter in AMINO_ACIDS)
+    return residues > 0.95 * counts.total() and len(counts) > 10 and not is_dna(counts)
 
 
 def _suited(items: Items, family: str) -> list[Kernel]:

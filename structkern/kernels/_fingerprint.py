@@ -21,8 +21,11 @@ from ..items._families import (
     is_text,
     is_tree_object,
 )
+from ._similarity import Similarity
 
 _PROBED = 4  # items
+# Parameters that kernels have gained. At these values they leave a digest as it was.
+_ADDED = {"similarity": None, "shift": 0, "root_decay": 1}
 
 
 def fingerprint(kernel: Any, sides: Sequence[Items], job: Job) -> dict[str, str]:
@@ -85,10 +88,18 @@ def _described(value: Any) -> tuple[str, Any]:
     if isinstance(value, Mapping):
         return "mapping", b"".join(sorted(map(_digest, value.items())))
     if _is_kernel(value):
-        return type(value).__name__, [value.get_params(deep=False)]
+        given = value.get_params(deep=False).items()
+        kept = {key: own for key, own in given if not _is_added_default(value, key, own)}
+        return type(value).__name__, [kept]
+    if isinstance(value, Similarity):
+        return "similarity", value._digest
     if callable(value):
         return "function", [getattr(value, "__qualname__", type(value).__qualname__)]
     return "object", pickle.dumps(value, 4)
+
+
+def _is_added_default(kernel: object, key: str, value: object) -> bool:
+    return is_public(type(kernel)) and key in _ADDED and value == _ADDED[key]
 
 
 def _is_kernel(value: object) -> bool:

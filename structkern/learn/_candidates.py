@@ -1,6 +1,7 @@
 """The kernels that a search can afford when the user names none."""
 
 import warnings
+from typing import Any
 
 from ..items._collection import Items
 from ..kernels._base import Kernel
@@ -14,9 +15,13 @@ _AFFORDABLE_MULTIPLE = 10  # of the cheapest candidate's
 
 
 def candidates(
-    template: SupportVectorMachine, items: Items, workload: Workload, family: str | None = None
+    template: SupportVectorMachine,
+    items: Items,
+    workload: Workload,
+    family: str | None = None,
+    similarity: Any = None,
 ) -> list[Kernel]:
-    kernels, workers = suited(items, family), template._workers().on_cpu()
+    kernels, workers = suited(items, family, similarity), template._workers().on_cpu()
     costs = [Routes(each._sketch(items, workers), workload).cost / 1e9 for each in kernels]
     limit = max(_AFFORDABLE_SECONDS, _AFFORDABLE_MULTIPLE * min(costs))
     for kernel, cost in zip(kernels, costs, strict=True):

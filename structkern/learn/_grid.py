@@ -76,10 +76,14 @@ class Grid:
         parts = (m._workload(targets[s], weights[s], rough=True) for m in models for s in used)
         return sum(parts, models[0]._workload(targets, weights))
 
-    def settle_kernels(self, subsets: Sequence[Indices], family: str | None = None) -> list[Any]:
+    def settle_kernels(
+        self, subsets: Sequence[Indices], family: str | None = None, similarity: Any = None
+    ) -> list[Any]:
         """Unless they were named, those that can be afforded on these subsets."""
         if self.kernels is None:
-            self.kernels = candidates(self.template, self.items, self.workload(subsets), family)
+            self.kernels = candidates(
+                self.template, self.items, self.workload(subsets), family, similarity
+            )
         return self.kernels
 
     def run(self, subsets: Sequence[Indices], use: Callable[["Trial"], _Result]) -> list[_Result]:

@@ -19,6 +19,7 @@ from sklearn import model_selection
 from ..items._collection import Record
 from ..items._families import is_foreign
 from ..items._tree import Tree
+from ..kernels._similarity import Similarity
 from . import _models
 
 _SPLITTERS = (
@@ -189,6 +190,11 @@ _TYPES = {
     ),
     "model": _Type(_models.is_built_in, _models.model_parts, _models.build_model),
     "own kernel": _Type(_models.is_model, _models.own_kernel_parts, _models.build_own_kernel),
+    "Similarity": _Type(
+        _exactly(Similarity),
+        lambda value: list(value.__reduce__()[1]),
+        Similarity,
+    ),
     "splitter": _Type(_is_splitter, _splitter_parts, _build_splitter),
 }
 
@@ -196,6 +202,7 @@ _TYPES = {
 class Encoder:
     def __init__(self) -> None:
         self.arrays: dict[str, Any] = {}
+        self.shared: list[Similarity] = []  # which may be large, and serve many kernels
 
     def encode(self, value: Any) -> Any:
         kind = type(value)
@@ -207,6 +214,10 @@ class Encoder:
             name = f"array{len(self.arrays)}"
             self.arrays[name] = value
             return {"array": [name]}
+        if kind is Similarity:
+            if value in self.shared:
+                return {"again": [self.shared.index(value)]}
+            self.shared.append(value)
         for name, stored in _TYPES.items():
             if stored.matches(value):
                 return {name: self.encode(stored.parts(value))}
@@ -223,7 +234,7 @@ class Decoder:
     def __init__(
         self, arrays: Mapping[str, Any], version: int, kernels: Mapping[str, type]
     ) -> None:
-        self.arrays = arrays
+        self.arrays, self.shared = arrays, list[Similarity]()
         self.context: dict[str, list[Any]] = {"model": [version], "own kernel": [kernels]}
 
     def decode(self, stored: Any) -> Any:
@@ -234,4 +245,8 @@ class Decoder:
         ((name, parts),) = stored.items()
         if name == "array":
             return self.arrays[parts[0]]
-        return _TYPES[name].build(*self.context.get(name, ()), *self.decode(parts))
+        if name == "again":
+            return self.shared[parts[0]]
+        value = _TYPES[name].build(*self.context.get(name, ()), *self.decode(parts))
+        self.shared += [value] * (name == "Similarity")
+        return value

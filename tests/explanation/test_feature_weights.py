@@ -43,6 +43,7 @@ def subtrees(tree):
         (SpectrumKernel(3, True, True), STRINGS, counts(1, 2, 3)),
         (SpectrumKernel(2), [tuple(map(ord, text)) for text in STRINGS], counts(2)),
         (WeightedDegreeKernel(3), STRINGS, lambda item: Counter(kmers(item, 1, 2, 3))),
+        (WeightedDegreeKernel(2, shift=3), STRINGS, lambda item: Counter(kmers(item, 1, 2))),
         (CompleteSubtreeKernel(0.7), TREES, subtrees),
         (Letters(0.4), STRINGS, Letters(0.4).features),
         (SpectrumKernel(2).on(0), [(text,) for text in STRINGS], lambda item: counts(2)(item[0])),

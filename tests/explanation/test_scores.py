@@ -27,6 +27,7 @@ from structkern import (
     KernelSVR,
     MismatchKernel,
     PartialTreeKernel,
+    Similarity,
     SpectrumKernel,
     Tree,
     WeightedDegreeKernel,
@@ -34,6 +35,7 @@ from structkern import (
 )
 from tests import references
 from tests.support import (
+    SIGNED,
     chain,
     full_binary,
     motif_strings,
@@ -114,6 +116,14 @@ CASES = [
     (GappedKmerKernel(20, 1), STRINGS),
     (GappedKmerKernel(3, 1), random_strings(20, 40, 50, [chr(200 + n) for n in range(400)])),
     (WeightedDegreeKernel(3), STRINGS),
+    (WeightedDegreeKernel(3, shift=2), STRINGS),
+    (WeightedDegreeKernel(30, shift=2), STRINGS),
+    (WeightedDegreeKernel(3, similarity=SIGNED), STRINGS),
+    (AllSubsequenceKernel(0.1, similarity=SIGNED), STRINGS),
+    (AllSubsequenceKernel(0.1, similarity=Similarity.blosum62()), STRINGS),
+    (GapWeightedKernel(3, 0.6, similarity=SIGNED), STRINGS),
+    (PartialTreeKernel(0.5, 0.3, root_decay=0.7), TREES),
+    (PartialTreeKernel(0.5, 0.3, similarity=SIGNED), TREES),
     (GkmKernel(4, 3, 2, center=(9, 4)), random_strings(20, 5, 11)),
     (GkmKernel(4, 2, 1, filter="counts", reverse_complement=False), random_strings(20, 5, 11)),
     (AllSubtreeKernel(0.4), TREES),

@@ -80,6 +80,11 @@ def test_a_wrong_region(genome, file, row, message):
         read(file(BED + row, "peaks.bed"), genome=genome)
 
 
+def test_a_broken_first_region_is_no_title(genome, file):
+    with pytest.raises(ReadError, match="line 1: expected a contig"):
+        read(file("chr1\tNA\t50\n" + BED, "peaks.bed"), genome=genome)
+
+
 def test_bed_needs_a_genome(file):
     with pytest.raises(ReadError, match="--genome"):
         read(file(BED, "peaks.bed"))

@@ -15,9 +15,12 @@ from structkern import (
     AllSubtreeKernel,
     FunctionKernel,
     GappedKmerKernel,
+    GapWeightedKernel,
     GkmKernel,
+    PartialTreeKernel,
     PolynomialKernel,
     SpectrumKernel,
+    WeightedDegreeKernel,
     load,
     save,
 )
@@ -27,6 +30,7 @@ from structkern.items._collection import Items
 from structkern.items._encoding import Encoding
 from structkern.testing import check_kernel
 from tests.support import (
+    SIGNED,
     Letters,
     SharedStart,
     random_sets,
@@ -47,6 +51,11 @@ CASES += [
     (PolynomialKernel(2, 0.5), list(sparse.csr_matrix(VECTORS))),
     (GkmKernel(5, 3, 5, center=(9, 4)), STRINGS),
     (SpectrumKernel(2).rbf(0.1), STRINGS),
+    (AllSubsequenceKernel(0.3, similarity=SIGNED), STRINGS),
+    (GapWeightedKernel(similarity=SIGNED), STRINGS),
+    (WeightedDegreeKernel(3, shift=2), STRINGS),
+    (WeightedDegreeKernel(3, shift=1, similarity=SIGNED), STRINGS),
+    (PartialTreeKernel(root_decay=0.7, similarity=SIGNED), TREES),
     (FunctionKernel(min), list(range(37))),
     (Letters(0.5), STRINGS),
     (SharedStart(), STRINGS),

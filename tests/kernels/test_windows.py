@@ -36,6 +36,7 @@ def method(request, monkeypatch):
 def check(kernel, reference, X, Y=None):
     parameters = kernel.get_params()
     del parameters["normalize"]
+    parameters.pop("similarity", None), parameters.pop("shift", None)
     expected = references.gram(reference, X, Y, **parameters)
     assert_allclose(kernel(X, Y), expected, rtol=1e-13)
     if Y is None:

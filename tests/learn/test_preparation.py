@@ -34,6 +34,7 @@ from structkern.gram._expansion import Expansion
 from structkern.items import _encode
 from tests.learn.test_past_memory import peak_bytes
 from tests.support import (
+    SIGNED,
     Letters,
     SharedStart,
     motif_strings,
@@ -60,6 +61,8 @@ FOLDED = [
     (SpectrumKernel(5, reverse_complement=True), DNA),
     (WeightedDegreeKernel(4), DNA),
     (WeightedDegreeKernel(50), TEXT),
+    (WeightedDegreeKernel(3, shift=4), DNA),
+    (PartialTreeKernel(root_decay=0.6, similarity=SIGNED), TREES),
     (GappedKmerKernel(8, 5, True), DNA),
     (GappedKmerKernel(5, 2, True), DNA),
     (GappedKmerKernel(4, 2), TEXT),
@@ -76,6 +79,7 @@ FOLDED = [
 PLAIN = [
     (AllSubsequenceKernel(0.3), TEXT),
     (AllSubsetKernel(1.3), SETS),
+    (AllSubsequenceKernel(0.3, similarity=SIGNED), TEXT),
     (SpectrumKernel(2) * WeightedDegreeKernel() ** 2, TEXT),
     (SharedStart(), TEXT),
     (SpectrumKernel(2, normalize=True).exp(), TEXT),

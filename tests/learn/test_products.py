@@ -65,6 +65,7 @@ def decisions(model, X):
         (KernelSVC(GAPPED), STRINGS, NOISY > 0),
         (KernelSVC(GAPPED, C=100, class_weight="balanced"), STRINGS, NOISY > 2),
         (KernelSVC(GkmKernel(6, 4, 6, center=(9, 5), normalize=True)), STRINGS, NOISY > 0),
+        (KernelSVC(WeightedDegreeKernel(3, shift=5, normalize=True)), STRINGS, NOISY > 0),
         (KernelSVC(GAPPED, C=1e-3), STRINGS, NOISY > 0),
         (KernelSVC(SpectrumKernel(3, True, True), C=0.01), STRINGS, np.digitize(NOISY, [-1, 0, 1])),
         (KernelSVC(SpectrumKernel(1, normalize=True), C=10), STRINGS, NOISY > 0),

@@ -23,8 +23,17 @@ from ...items._encoding import Encoding
 from ...items._ragged import Ragged
 from .. import _auto
 from .._base import Kernel
+from .._likeness import (
+    Likeness,
+    check_similarity,
+    likeness_of,
+    masked_losses,
+    tabulated,
+    tabulated_runs,
+)
 from .._ragged_batch import LaneBatch
 from .._share import Share
+from .._similarity import Similarity
 
 _LOWEST_AUTO_DECAY, _HIGHEST_AUTO_DECAY = 1e-12, 10.0
 
@@ -34,7 +43,8 @@ class AllSubsequenceKernel(Kernel):
 
     occ counts the occurrences of u as a subsequence, and u may be empty. An item is a ``str``,
     ``bytes``, a Biopython ``Seq``, or a list or tuple of hashable tokens. ``decay`` is any
-    positive number, or ``"auto"`` until `calibrate` has chosen one.
+    positive number, or ``"auto"`` until `calibrate` has chosen one. With a ``similarity``, a
+    pair of subsequences counts the product of its symbols' σ.
 
     >>> AllSubsequenceKernel().pair("cat", "car")
     4.0
@@ -43,8 +53,15 @@ class AllSubsequenceKernel(Kernel):
     _takes = "string"
     _practical: ClassVar = {"decay": "auto"}
 
-    def __init__(self, decay: float | Literal["auto"] = 1.0, *, normalize: bool = False) -> None:
+    def __init__(
+        self,
+        decay: float | Literal["auto"] = 1.0,
+        *,
+        similarity: Similarity | None = None,
+        normalize: bool = False,
+    ) -> None:
         self.decay = decay
+        self.similarity = similarity
         self.normalize = normalize
 
     def count(self, x: Any, z: Any) -> int:
@@ -62,24 +79,29 @@ class AllSubsequenceKernel(Kernel):
 
     def _check(self) -> None:
         _checks.real("decay", _auto.refuse_auto("decay", self.decay), above=0)
+        check_similarity(self.similarity)
 
     def _encode(self, encoding: Encoding, workers: Workers) -> Batch:
-        return _SubsequenceBatch(encode_strings(encoding).codes, float(self.decay))
+        likeness = likeness_of(encoding, encode_strings, self.similarity)
+        return _SubsequenceBatch(encode_strings(encoding).codes, float(self.decay), likeness)
 
     def _losses(self, share: Share) -> Floats:
-        s, supports, decay = share.x.strings.values, share.supports.strings, share.x.decay
+        x, decay = share.x, share.x.decay
+        own, supports, table = tabulated(x, share.supports)
+        if table is not None and table.min() < 0:
+            return masked_losses(share, x.strings, lambda copies: replace(x, strings=copies))
         mantissas, exponents = (share.weights * scalar(decay)).split()
         return share.summed(
             lambda run, stop: _native.string_losses.subsequence(
-                s, supports[run], decay, mantissas[run], exponents[run], stop
+                own.values, supports[run], table, decay, mantissas[run], exponents[run], stop
             ),
-            (len(s) + 8.0) * (supports.lengths + 8),
+            (len(own.values) + 8.0) * (supports.lengths + 8),
         )
 
     def _calibrated(self, items: Items, workers: Workers) -> Self:
         if not _auto.is_auto(self.decay):
             return clone(self)
-        batch = _SubsequenceBatch(encode_strings(Encoding([items])).codes, 1.0)
+        batch: Any = self._sketch(items, workers)
         sample = batch[_auto.sample(batch, lambda at: batch.strings.item(at).tobytes())]
         return clone(self).set_params(decay=_auto_decay(sample, workers))
 
@@ -88,25 +110,31 @@ class AllSubsequenceKernel(Kernel):
 class _SubsequenceBatch(LaneBatch):
     strings: Ragged
     decay: float
+    likeness: Likeness | None
 
     lanes = 8
 
     def sizes(self) -> Floats:
-        return 0.28 * (self.strings.lengths.astype(float) + 8)
+        return (0.28 if self.likeness is None or self.likeness.count < 200 else 1) * (
+            self.strings.lengths.astype(float) + 8
+        )
 
     def gpu_program(self) -> _programs.Program | None:
-        return _programs.subsequence(self.strings, self.decay)
+        return None if self.likeness else _programs.subsequence(self.strings, self.decay)
 
     def wide_block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
         mantissas, exponents = self.blank(columns, triangle), self.blank(columns, triangle)
         _native.subsequence.block(
-            self.strings, columns.strings, self.decay, triangle, mantissas, exponents, stop
+            *tabulated(self, columns), self.decay, triangle, mantissas, exponents, stop
         )
         return Values.of(mantissas, exponents)
 
     def diagonal(self, stop: bytearray) -> Values:
         mantissas, exponents = np.zeros((2, len(self)))
-        _native.subsequence.diagonal(self.strings, self.decay, mantissas, exponents, stop)
+        for run, strings, table in tabulated_runs(self):
+            _native.subsequence.diagonal(
+                strings, table, self.decay, mantissas[run], exponents[run], stop
+            )
         return Values(mantissas, exponents)
 
 
@@ -118,7 +146,7 @@ def _auto_decay(sample: _SubsequenceBatch, workers: Workers) -> float:
     @cache
     def excess(log_decay: float) -> float:
         batch = NormalizedBatch.of(replace(sample, decay=math.exp(log_decay)), workers)
-        distance = max(-_auto.median_log_value(batch, workers), 1e-15)
+        distance = min(max(-_auto.median_log_value(batch, workers), 1e-15), 1e15)
         return math.log(distance / -math.log(_auto.TARGET_SIMILARITY))
 
     lowest, highest = math.log(_LOWEST_AUTO_DECAY), math.log(_HIGHEST_AUTO_DECAY)

@@ -1,7 +1,7 @@
 """The gap-weighted subsequence kernel."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -19,8 +19,17 @@ from ...items._encode import encode_strings
 from ...items._encoding import Encoding, form
 from ...items._ragged import Ragged
 from .._base import Kernel
+from .._likeness import (
+    Likeness,
+    check_similarity,
+    likeness_of,
+    masked_losses,
+    tabulated,
+    tabulated_runs,
+)
 from .._ragged_batch import LaneBatch
 from .._share import Share
+from .._similarity import Similarity
 
 _MOST_FEATURES = 2**27  # of all items together: 1 GB
 _SMALLEST_SAFE_BITS = -500
@@ -34,7 +43,7 @@ class GapWeightedKernel(Kernel):
     """Lodhi's kernel: the common subsequences of exactly ``length`` symbols.
 
     Each occurrence weighs decay^(last position − first position + 1). ``cumulative`` sums the
-    lengths 1 to ``length``.
+    lengths 1 to ``length``. With a ``similarity``, a pair counts the product of its symbols' σ.
 
     >>> GapWeightedKernel(2, 0.5).pair("cat", "car")
     0.0625
@@ -48,26 +57,32 @@ class GapWeightedKernel(Kernel):
         decay: float = 0.5,
         cumulative: bool = False,
         *,
+        similarity: Similarity | None = None,
         normalize: bool = False,
     ) -> None:
         self.length = length
         self.decay = decay
         self.cumulative = cumulative
+        self.similarity = similarity
         self.normalize = normalize
 
     def _check(self) -> None:
         _checks.positive_integer("length", self.length)
         _checks.real("decay", self.decay, above=0)
         _checks.flag("cumulative", self.cumulative)
+        check_similarity(self.similarity)
 
     def _encode(self, encoding: Encoding, workers: Workers) -> Batch:
         settings = int(self.length), float(self.decay), bool(self.cumulative)
-        sweep = _GapWeightedBatch(encode_strings(encoding).codes, *settings)
-        symbols = 0 if workers.needs_gpu else _alphabet_of_features(encoding, *settings)
+        likeness = likeness_of(encoding, encode_strings, self.similarity)
+        sweep = _GapWeightedBatch(encode_strings(encoding).codes, *settings, likeness)
+        symbols = 0 if workers.needs_gpu or likeness else _alphabet_of_features(encoding, *settings)
         return _ExplicitBatch.of(sweep, symbols, workers) if symbols else sweep
 
     def _losses(self, share: Share) -> Floats:
         x, supports = share.x.sweep, share.supports.sweep.strings
+        if x.likeness:
+            return masked_losses(share, x.strings, lambda copies: replace(x, strings=copies))
         s = x.strings.values
         fits = share.fold and len(s) * share.fold.size < _MOST_FEATURES / 8 and x.decay > 1e-10
         if found := fits and share.tabulated(share.fold.table):
@@ -98,6 +113,7 @@ class _GapWeightedBatch(LaneBatch):
     length: int
     decay: float
     cumulative: bool
+    likeness: Likeness | None = None
 
     lanes = 8
 
@@ -114,11 +130,17 @@ class _GapWeightedBatch(LaneBatch):
         return super().block(columns.sweep, triangle, stop)
 
     def sizes(self) -> Floats:
-        return np.sqrt(0.1 * self.levels) * (self.strings.lengths + 8)
+        return np.sqrt(0.1 * self.levels + (0.3 if self.likeness else 0)) * (
+            self.strings.lengths + 8
+        )
 
     def gpu_program(self) -> _programs.Program | None:
-        return _programs.gap_weighted(
-            self.strings, self.levels, self.decay, self.cumulative, self.doubtful
+        return (
+            None
+            if self.likeness
+            else _programs.gap_weighted(
+                self.strings, self.levels, self.decay, self.cumulative, self.doubtful
+            )
         )
 
     def wide_block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
@@ -128,14 +150,17 @@ class _GapWeightedBatch(LaneBatch):
         mantissas, exponents = self.blank(columns, triangle), self.blank(columns, triangle)
         settings = self.levels, self.decay, self.cumulative
         _native.gap_weighted.block(
-            self.strings, columns.strings, *settings, triangle, mantissas, exponents, stop
+            *tabulated(self, columns), *settings, triangle, mantissas, exponents, stop
         )
         return Values.of(mantissas, exponents)
 
     def diagonal(self, stop: bytearray) -> Values:
         mantissas, exponents = np.zeros((2, len(self)))
         settings = self.levels, self.decay, self.cumulative
-        _native.gap_weighted.diagonal(self.strings, *settings, mantissas, exponents, stop)
+        for run, strings, table in tabulated_runs(self):
+            _native.gap_weighted.diagonal(
+                strings, table, *settings, mantissas[run], exponents[run], stop
+            )
         return Values(mantissas, exponents)
 
     def doubtful(self, values: Floats, first: Indices, second: Indices) -> NDArray[np.bool_]:

@@ -1,10 +1,13 @@
 """The weighted degree kernel."""
 
-from dataclasses import dataclass
+import math
+from collections import defaultdict
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
+from scipy.ndimage import convolve1d
 
 from ... import _checks, _native
 from ..._lazy import lazy
@@ -19,16 +22,30 @@ from ...items._encode import MOST_SYMBOLS, encode_strings
 from ...items._encoding import Encoding
 from ...items._ragged import Ragged
 from .._base import Kernel
+from .._likeness import (
+    MASKED,
+    Likeness,
+    check_similarity,
+    likeness_of,
+    masked_losses,
+    tabulated,
+    tabulated_runs,
+)
 from .._ragged_batch import LaneBatch
 from .._share import Share
+from .._similarity import Similarity
 from ._spectrum import weighed_kmers
 from ._strands import encode_strands, terminated
+
+_MOST_BITS = 400
 
 
 class WeightedDegreeKernel(Kernel):
     """Σ over k ≤ d of 2(d − k + 1) / (d(d + 1)) × the positions where both have the same k-mer.
 
-    d is ``degree``. It suits aligned sequences; unequal lengths align at the left.
+    d is ``degree``. It suits aligned sequences; unequal lengths align at the left. With
+    ``shift`` S, k-mers at positions i and j count max(0, 1 − |i − j| / (S + 1)). With a
+    ``similarity``, a pair of k-mers counts the product of its symbols' σ.
 
     >>> WeightedDegreeKernel(1).pair("GATTACA", "GATCACA")
     6.0
@@ -36,25 +53,51 @@ class WeightedDegreeKernel(Kernel):
 
     _takes = "string"
 
-    def __init__(self, degree: int = 6, *, normalize: bool = False) -> None:
+    def __init__(
+        self,
+        degree: int = 6,
+        *,
+        shift: int = 0,
+        similarity: Similarity | None = None,
+        normalize: bool = False,
+    ) -> None:
         self.degree = degree
+        self.shift = shift
+        self.similarity = similarity
         self.normalize = normalize
 
     def _check(self) -> None:
         _checks.integer_between("degree", self.degree, 1, MOST_SYMBOLS)
+        _checks.integer_between("shift", self.shift, 0, MOST_SYMBOLS)
+        check_similarity(self.similarity)
+        if self.similarity is not None and self.similarity._kind == "matrix":
+            largest = float(self.similarity._numbers.max())
+            if self.degree * math.log2(max(1, largest)) > _MOST_BITS:
+                raise ValueError(f"degree is too high for a similarity as large as {largest:g}")
 
     def _encode(self, encoding: Encoding, workers: Workers) -> Batch:
         strings = encode_strings(encoding)
-        return _WeightedDegreeBatch(strings.codes, len(strings.coder), int(self.degree))
+        likeness = likeness_of(encoding, encode_strings, self.similarity)
+        settings = int(self.degree), int(self.shift), likeness
+        return _WeightedDegreeBatch(strings.codes, len(strings.coder), *settings)
 
     def _feature_weights(self, encoding: Encoding, weights: Floats) -> dict[Any, float]:
-        d = int(self.degree)
+        if self.similarity is not None:
+            raise ValueError("with a similarity, the kernel has no features to weigh")
+        d, shift, totals = int(self.degree), int(self.shift), defaultdict[Any, float](float)
         found = weighed_kmers(encoding, encode_strands(encoding, False), weights, d, True, True)
-        return {(at, u): total * 2 * (d - len(u) + 1) / (d * (d + 1)) for at, u, total in found}
+        for at, kmer, total in found:
+            total *= 2 * (d - len(kmer) + 1) / (d * (d + 1))
+            for position in range(max(0, at - shift), at + shift + 1):
+                totals[position, kmer] += total * (1 - abs(position - at) / (shift + 1))
+        return dict(totals)
 
     def _losses(self, share: Share) -> Floats:
         if found := share.tabulated(share.fold and share.fold.table):
             return share.fold.losses(found[0], share.x) * found[1]
+        if (x := share.x).shift or x.likeness:
+            mask = MASKED if x.likeness else x.symbols
+            return masked_losses(share, x.strings, lambda copies: replace(x, strings=copies), mask)
         return _losses_by_runs(share.x, share.supports.strings, share.weights.floats())
 
 
@@ -63,43 +106,60 @@ class _WeightedDegreeBatch(LaneBatch):
     strings: Ragged
     symbols: int
     degree: int
+    shift: int
+    likeness: Likeness | None
 
     lanes = 32
 
     def sizes(self) -> Floats:
-        return np.sqrt(4 + self.strings.lengths / 20)
+        lengths = self.strings.lengths
+        per_symbol = 0.3 + np.minimum(lengths, self.degree) / 6 if self.likeness else 0.05
+        return np.sqrt(4 + (2 * np.minimum(lengths, self.shift) + 1) * lengths * per_symbol)
 
     def gpu_program(self) -> _programs.Program | None:
+        if self.shift or self.likeness:
+            return None
         return _programs.weighted_degree(self.strings, self.degree)
 
     def wide_block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
         values = self.blank(columns, triangle)
         _native.weighted_degree.block(
-            self.strings, columns.strings, self.degree, triangle, values, stop
+            *tabulated(self, columns), self.degree, self.shift, triangle, values, stop
         )
         return Values(values)
 
     def diagonal(self, stop: bytearray) -> Values:
         values = np.zeros(len(self))
-        _native.weighted_degree.diagonal(self.strings, self.degree, values)
+        for run, strings, table in tabulated_runs(self):
+            _native.weighted_degree.diagonal(
+                strings, table, self.degree, self.shift, values[run], stop
+            )
         return Values(values)
 
     def fold(self) -> Fold | None:
+        if self.likeness or not len(self.strings.values) or (self.shift and self.degree > 25):
+            return None
         fold = _TrieFold(self)
-        return fold if len(self.strings.values) and fold.size <= MOST_ENTRIES else None
+        return fold if fold.size <= MOST_ENTRIES else None
 
 
 class _TrieFold(LookUpFold):
-    """An entry per position and k-mer, which also holds what the shorter k-mers there score."""
+    """An entry per position and k-mer, which also holds what the shorter k-mers there score.
 
-    mix_cost = 3.0
+    With a shift, every position has all k-mers, so that the table can be smoothed along them.
+    """
+
+    @property
+    def mix_cost(self) -> float:  # type: ignore[override]
+        return 3.0 + self.batch.shift
 
     @lazy
     def size(self) -> int:
         strings, symbols, full = self.batch.strings, self.batch.symbols, self._full_levels
-        longest = int(strings.lengths.max())
-        deep = min(self.batch.degree, longest) - full
-        return longest * sum(symbols**k for k in range(full + 1)) + deep * len(strings.values)
+        deep = min(self.batch.degree, int(strings.lengths.max())) - full
+        return self._positions * sum(symbols**k for k in range(full + 1)) + deep * len(
+            strings.values
+        )
 
     @property
     def entries(self) -> int:
@@ -112,7 +172,8 @@ class _TrieFold(LookUpFold):
     def __getitem__(self, items: Indices) -> Self:
         """With the same trie, which takes as long to build as dozens of products."""
         part, nodes = super().__getitem__(items), Ragged(*self.own[:2])[items]
-        vars(part).update(size=self.size, _trie=self._trie, own=Places(nodes.values, nodes.offsets))
+        vars(part).update(size=self.size, _trie=self._trie, _positions=self._positions)
+        vars(part).update(own=Places(nodes.values, nodes.offsets))
         return part
 
     def places(self, batch: _WeightedDegreeBatch) -> Places:
@@ -121,6 +182,9 @@ class _TrieFold(LookUpFold):
     def mix(self, table: Floats, team: Team) -> None:
         spread = partial(self._trie.spread, table, self._worth)
         team.share(spread, len(self._trie.starts) - 1, self.mix_cost * len(table))
+        if shift := self.batch.shift:
+            rows, triangle = table.reshape(self._positions, -1), np.bartlett(2 * shift + 3)[1:-1]
+            convolve1d(rows, triangle, 0, rows, "constant")
 
     def losses(self, table: Floats, x: _WeightedDegreeBatch) -> Floats:
         """Masking a symbol cuts each k-mer that covers it back to the part before it."""
@@ -137,12 +201,19 @@ class _TrieFold(LookUpFold):
         """Those at which the items would take a good share of all k-mers anyway."""
         lengths = self.batch.strings.lengths
         longest, symbols = max(1, int(lengths.max())), max(2, self.batch.symbols)
+        if self.batch.shift:
+            return min(self.batch.degree, longest)
         most = min(self.batch.degree, longest, 30)
         return sum(longest * symbols**k <= 2 * lengths.sum() for k in range(1, most + 1))
 
     @lazy
     def _trie(self) -> Trie:
-        return Trie(self.batch.strings, self.batch.symbols, self.batch.degree, self._full_levels)
+        batch = self.batch
+        return Trie(batch.strings, batch.symbols, batch.degree, self._full_levels, self._positions)
+
+    @lazy
+    def _positions(self) -> int:
+        return int(self.batch.strings.lengths.max()) + self.batch.shift
 
     @lazy
     def _worth(self) -> Floats:

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -14,14 +14,27 @@ from ...gram._fold import Fold
 from ...gram._tiles import cut
 from ...gram._values import Values
 from ...gram._workers import ALONE, Team, Workers
+from ...items._encode import encode_trees
 from ...items._encoding import Encoding
 from ...items._ragged import Ragged
 from .._base import Kernel
+from .._likeness import MASKED, Likeness, Symbols, check_similarity, likeness_of, masked_losses
 from .._ragged_batch import RaggedBatch
 from .._share import Share
-from ._described_trees import ARITY, LABEL, SLOT, SUBTREE, TO_PARENT, SubtreeFold, describe_trees
+from .._similarity import Similarity
+from ._described_trees import (
+    ARITY,
+    LABEL,
+    SLOT,
+    SUBTREE,
+    TO_PARENT,
+    SubtreeFold,
+    describe_trees,
+    meeting,
+)
 from ._shared_fragments import fragments
 
+_SOFT = -2  # the key of every label that the similarity knows
 _DIAGONAL_BLOCK = 400.0  # in sizes: small trees share an index, at the price of unused pairs
 
 
@@ -30,7 +43,8 @@ class PartialTreeKernel(Kernel):
 
     It sums Δ(u, v) over all pairs of nodes. With λ = ``decay`` and μ = ``depth_decay``, Δ is 0 if
     the labels differ, and else μ(λ² + Σ λ^(gaps(I) + gaps(J)) Π Δ(u_I, v_J)) over the non-empty
-    child subsequences I and J of equal length.
+    child subsequences I and J of equal length. With a ``similarity``, Δ is instead multiplied by
+    the labels' σ. Each Δ in the sum weighs root_decay^(depth of u + depth of v).
 
     >>> PartialTreeKernel(1, 1).pair("(NP (D a) (J big) (N cat))", "(NP (D a) (N cat))")
     15.0
@@ -39,42 +53,62 @@ class PartialTreeKernel(Kernel):
     _takes = "tree"
 
     def __init__(
-        self, decay: float = 0.4, depth_decay: float = 0.4, *, normalize: bool = False
+        self,
+        decay: float = 0.4,
+        depth_decay: float = 0.4,
+        *,
+        root_decay: float = 1.0,
+        similarity: Similarity | None = None,
+        normalize: bool = False,
     ) -> None:
         self.decay = decay
         self.depth_decay = depth_decay
+        self.root_decay = root_decay
+        self.similarity = similarity
         self.normalize = normalize
 
     def _check(self) -> None:
         _checks.real("decay", self.decay, above=0)
         _checks.real("depth_decay", self.depth_decay, above=0)
+        _checks.real("root_decay", self.root_decay, above=0)
+        check_similarity(self.similarity)
 
     def _encode(self, encoding: Encoding, workers: Workers) -> Batch:
         trees = describe_trees(encoding)
-        return _PartialTreeBatch(
-            trees.nodes, float(self.decay), float(self.depth_decay), trees.work
-        )
+        decays = float(self.decay), float(self.depth_decay), float(self.root_decay)
+        likeness, work = likeness_of(encoding, encode_trees, self.similarity), trees.work
+        if likeness is not None:
+            nodes = trees.nodes.values
+            work = meeting(_keys(nodes[:, LABEL], likeness) - _SOFT, nodes[:, ARITY] + 0.5)
+        return _PartialTreeBatch(trees.nodes, decays, likeness, work)
 
     def _losses(self, share: Share) -> Floats:
+        if (x := share.x).likeness or self.root_decay != 1:
+            return masked_losses(share, x.trees, lambda copies: replace(x, trees=copies))
         return fragments(share, LABEL, float(self.decay), float(self.depth_decay))[0]
+
+
+class _Index(NamedTuple):
+    keys: Codes  # of the groups
+    symbols: Symbols | None  # the labels of the members
+    arrays: tuple[Codes, ...]  # that ``Comparer`` in ``partial_tree.pyx`` reads
 
 
 @dataclass(frozen=True)
 class _PartialTreeBatch(RaggedBatch):
     trees: Ragged
-    decay: float
-    depth_decay: float
+    decays: tuple[float, float, float]  # λ, μ and the root's
+    likeness: Likeness | None
     work: float  # per pair of nodes
 
     def sizes(self) -> Floats:
         return 2 + math.sqrt(self.work / 2) * self.trees.lengths.astype(float)
 
     def block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
-        labels, index = columns.index or _index(columns.trees)
-        groups = _groups(self.trees, labels)
+        index = columns.index or _index(columns)
         mantissas, exponents = np.zeros((2, len(self), len(columns)))
-        settings = self.decay, self.depth_decay
-        _native.partial_tree.block(self.trees, groups, index, *settings, mantissas, exponents, stop)
+        given = self.trees, self.notes(index), index.arrays, self.decays
+        _native.partial_tree.block(*given, mantissas, exponents, stop)
         return Values.of(mantissas, exponents)
 
     def diagonal(self, stop: bytearray) -> Values:
@@ -85,43 +119,61 @@ class _PartialTreeBatch(RaggedBatch):
         return Values(mantissas, exponents)
 
     def indexed(self) -> Self:
-        return replace(self, index=_index(self.trees))
+        return replace(self, index=_index(self))
 
     def fold(self) -> Fold | None:
-        return _PartialTreeFold(self) if min(self.decay, self.depth_decay) > 1e-20 else None
+        is_plain = abs(math.log2(self.decays[2])) * self.depths().max() < 200
+        return _PartialTreeFold(self) if is_plain and min(self.decays) > 1e-20 else None
+
+    def depths(self) -> Codes:
+        """Of each node, or 0 where they do not count."""
+        steps = self.trees.values[:, TO_PARENT] * (self.decays[2] != 1)
+        depths, above = np.sign(steps), np.arange(len(steps)) - steps
+        while (further := depths[above]).any():  # each pass doubles the reach
+            depths, above = depths + further, above[above]
+        return depths.astype(np.int32)
+
+    def notes(self, index: _Index) -> tuple[Any, ...]:
+        """Per node its group, depth and symbol; the table of σ, and the group that it is for."""
+        labels = self.trees.values[:, LABEL]
+        keys = _keys(labels, self.likeness)
+        groups = np.searchsorted(index.keys, keys).astype(np.int32)
+        groups[index.keys.take(groups, mode="clip") != keys] = len(index.keys)
+        if self.likeness is None or index.symbols is None or index.keys[0] != _SOFT:
+            return groups, self.depths(), None, None, -1
+        symbols, places = self.likeness.among(np.where(keys == _SOFT, labels, MASKED))
+        return groups, self.depths(), places, self.likeness.table(symbols, index.symbols), 0
 
 
 class _PartialTreeFold(SubtreeFold):
     @lazy
-    def index(self) -> tuple[Codes, tuple[Codes, ...]]:
-        return _index(self.batch.trees)
+    def index(self) -> _Index:
+        return _index(self.batch)
 
     def table(self, weights: Floats, team: Team = ALONE) -> Floats:
-        members, trees = self.index[1][-2:]
-        return np.bincount(members, weights[trees]).astype(float, copy=False)
+        members, trees, depths = self.index.arrays[6:9]
+        return np.bincount(members, weights[trees] * self.batch.decays[2] ** depths).astype(float)
 
     def read(self, tables: Floats, rows: Any, stop: bytearray) -> Floats:
-        (labels, index), sums = self.index, np.zeros((len(rows), len(tables)))
-        groups, settings = _groups(rows.trees, labels), (rows.decay, rows.depth_decay)
-        _native.partial_tree.expand(rows.trees, groups, index, *settings, tables, sums, stop)
+        sums, index = np.zeros((len(rows), len(tables))), self.index
+        given = rows.trees, rows.notes(index), index.arrays, rows.decays
+        _native.partial_tree.expand(*given, tables, sums, stop)
         return sums
 
 
-def _groups(trees: Ragged, labels: Codes) -> Codes:
-    wanted = trees.values[:, LABEL]
-    groups = np.searchsorted(labels, wanted).astype(np.int32)
-    groups[labels.take(groups, mode="clip") != wanted] = len(labels)
-    return groups
+def _keys(labels: Codes, likeness: Likeness | None) -> Codes:
+    return labels if likeness is None else np.where(likeness.knows(labels), _SOFT, labels)
 
 
-def _index(trees: Ragged) -> tuple[Codes, tuple[Codes, ...]]:
-    """The labels of the groups, and the arrays that ``Comparer`` in ``partial_tree.pyx`` reads."""
+def _index(batch: _PartialTreeBatch) -> _Index:
+    trees, likeness = batch.trees, batch.likeness
     nodes = trees.values
     _, shown_by, subtree_of = np.unique(nodes[:, SUBTREE], return_index=True, return_inverse=True)
-    # Members are the distinct subtrees, by label and then by falling arity.
-    order = np.lexsort((-nodes[shown_by, ARITY], nodes[shown_by, LABEL]))
+    # Members are the distinct subtrees, by key and then by falling arity.
+    keys = _keys(nodes[shown_by, LABEL], likeness)
+    order = np.lexsort((-nodes[shown_by, ARITY], keys))
     member_of = order.argsort()[subtree_of]
-    labels, group_of = np.unique(nodes[shown_by[order], LABEL], return_inverse=True)
+    labels, group_of = np.unique(keys[order], return_inverse=True)
 
     def starts(groups: Any) -> Any:
         return np.r_[0, np.cumsum(np.bincount(groups, minlength=len(labels) + 1))]
@@ -139,5 +191,14 @@ def _index(trees: Ragged) -> tuple[Codes, tuple[Codes, ...]]:
     uses = member_of.argsort()
     tree_of = np.repeat(np.arange(len(trees)), trees.lengths)
     bounds = map(starts, (group_of, runs // len(nodes), group_of[owners], group_of[member_of]))
-    arrays = *bounds, run_lengths, member_of[children], member_of[uses], tree_of[uses]
-    return labels, tuple(array.astype(np.int32) for array in arrays)
+    arrays: tuple[Any, ...] = (
+        *bounds,
+        run_lengths,
+        member_of[children],
+        member_of[uses],
+        tree_of[uses],
+    )
+    soft = nodes[shown_by[order[keys[order] == _SOFT]], LABEL]
+    symbols, places = likeness.among(soft) if likeness else (None, soft)
+    arrays += batch.depths()[uses], places
+    return _Index(labels, symbols, tuple(array.astype(np.int32) for array in arrays))

@@ -1,0 +1,144 @@
+import json
+import math
+import pickle
+import shlex
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from Bio.Align import substitution_matrices
+from numpy.testing import assert_array_equal
+
+from structkern import (
+    AllSubsequenceKernel,
+    KernelSearchCV,
+    KernelSVC,
+    ReadError,
+    Similarity,
+    load,
+    save,
+)
+from tests.support import SIGNED, lines, random_strings
+
+BLOSUM = substitution_matrices.load("BLOSUM62")
+ACIDS = "ACDEFGHIKLMNPQRSTVWY"
+GLOVE = "city 3 4 0\ntown 4 3 0\nnew york 0 -1 1e0\nvoid 0 0 0\n"
+
+
+def test_blosum62():
+    sigma = Similarity.blosum62(0.3)
+    for a in ACIDS:
+        for b in ACIDS:
+            distance = (BLOSUM[a][a] + BLOSUM[b][b]) / 2 - BLOSUM[a][b]
+            assert sigma(a, b) == pytest.approx(math.exp(-0.3 * distance))
+    assert (sigma("X", "X"), sigma("X", "A")) == (1, 0)
+
+
+@pytest.mark.parametrize("text", [GLOVE, "4 3\n" + GLOVE.replace("\n", " \r\n\r\n"), GLOVE[:-1]])
+def test_vectors_in_any_form(text, file):
+    rows = {"city": [3, 4, 0], "town": [4, 3, 0], "new york": [0, -1, 1], "void": [0, 0, 0]}
+    keyed = SimpleNamespace(index_to_key=list(rows), vectors=np.float32(list(rows.values())))
+    for sigma in map(Similarity.from_vectors, (file(text), rows, keyed)):
+        assert sigma("city", "town") == pytest.approx(0.96)
+        assert sigma("city", "new york") == pytest.approx(-0.8 / 2**0.5)
+        assert [sigma("void", other) for other in ("void", "city", "absent")] == [1, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (GLOVE[:-4], "line 4: expected 3 numbers after 'void', not 1; is the file cut"),
+        ("5 3\n" + GLOVE, "declares 5 vectors, but holds 4"),
+        (GLOVE + "more 1 2 3 4\n", "line 5: expected 3 numbers after 'more', not 4"),
+        (GLOVE + "odd 1 nan 3\n", "line 5: the vector of 'odd' holds NaN"),
+        (GLOVE + "odd 1 x 3\n", "line 5: expected a word and its numbers"),
+        ("", "holds 0 vectors"),
+    ],
+)
+def test_a_wrong_file(text, message, file):
+    with pytest.raises(ReadError, match=message):
+        Similarity.from_vectors(file(text))
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: Similarity.from_matrix(BLOSUM.alphabet, BLOSUM), r"semi-definite.*-35\.5.*'.'"),
+        (lambda: Similarity.from_matrix("ab", [[1, 0], [0.5, 1]]), "symmetric: 'a' and 'b'"),
+        (lambda: Similarity.from_matrix("ab", [[1, 0], [0, np.nan]]), "'b' and 'b' is nan"),
+        (lambda: Similarity.from_matrix("aa", np.eye(2)), "'a' is given twice"),
+        (lambda: Similarity.from_matrix("abc", np.eye(2)), "3 symbols"),
+        (lambda: Similarity.from_vectors({"a": [1, 2], "b": [1]}), "'b' has 1 numbers"),
+        (lambda: Similarity.from_vectors({"a": [1, 2], "b": [1, np.inf]}), "'b' holds NaN or inf"),
+    ],
+)
+def test_what_is_no_similarity(make, message):
+    with pytest.raises(ValueError, match=message):
+        make()
+
+
+def test_mostly_unknown_symbols_warn():
+    with pytest.warns(UserWarning, match="such as 'm', 'k'.*case"):
+        AllSubsequenceKernel(similarity=Similarity.blosum62())(["mkLvw"])
+
+
+def test_a_model_holds_its_similarity_once(tmp_path):
+    vectors = dict(zip("ACGT", np.random.default_rng(0).random((4, 20_000)), strict=True))
+    kernel = AllSubsequenceKernel(
+        "auto", similarity=Similarity.from_vectors(vectors), normalize=True
+    )
+    search = KernelSearchCV(kernels=kernel).fit(X := random_strings(20, 9, 9), [0, 1] * 10)
+    save(search, tmp_path / "model")
+    assert (tmp_path / "model").stat().st_size < 1.2 * 4 * 20_000 * 8
+    assert_array_equal(load(tmp_path / "model").decision_function(X), search.decision_function(X))
+    assert (
+        pickle.loads(pickle.dumps(kernel))
+        == kernel
+        != kernel.calibrate(X).set_params(similarity=SIGNED)
+    )
+
+
+def test_proteins_get_a_smoothed_candidate_unasked(run, file):
+    rows = zip([0, 1] * 10, random_strings(20, 30, 30, ACIDS), strict=True)
+    data = file(lines(rows))
+    tried = json.loads(run("evaluate", data, "-C", 1, "--json")[1])["candidates"]
+    assert sum("similarity=blosum62" in candidate["kernel"] for candidate in tried) == 1
+    flags = "--kernel", "weighted-degree:shift=2", "--similarity", "blosum62", "-C", 1
+    result = json.loads(run("evaluate", data, *flags, "--json")[1])
+    assert result["kernel"] == "weighted-degree:degree=6,shift=2,similarity=blosum62"
+    assert json.loads(run("evaluate", data, *shlex.split(result["flags"]), "--json")[1]) == result
+    assert "are for all-subsequence" in run("evaluate", data, "--kernel", "spectrum", *flags[2:])[2]
+
+
+def test_a_model_carries_its_vectors_and_its_shape(run, file, tmp_path):
+    vectors = file("cat 1 0\nkitten 9 1\ncar 0 1\ntruck 1 9\nruns 1 1\n", "words.txt")
+    sentence = "# topic = {}\n1\t{}\t_\tNOUN\t_\t_\t2\tnsubj\t_\t_\n"
+    sentence += "2\truns\t_\tVERB\t_\t_\t0\troot\t_\t_\n\n"
+    train = file(lines([("pet", "cat"), ("road", "car")] * 5, sentence), "train.conllu")
+    flags = "--label", "topic", "--shape", "word", "--vectors", vectors, "--kernel", "partial-tree"
+    assert (
+        f"similarity=vectors -C 1 --vectors {vectors}"
+        in run("fit", train, *flags, "-C", 1, "-o", tmp_path / "m")[1]
+    )
+    assert str(load(tmp_path / "m").support_vectors_[0]).startswith("(runs (cat POS##NOUN")
+    vectors.unlink()
+    new = file(lines([("", "truck"), ("", "kitten")], sentence), "new.conllu")
+    assert [row.split()[1] for row in run("predict", tmp_path / "m", new)[1].splitlines()[1:]] == [
+        "road",
+        "pet",
+    ]
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_pretrained_model(tmp_path, monkeypatch):
+    try:
+        sigma = Similarity.from_pretrained("sentence-transformers/all-MiniLM-L6-v2")
+    except OSError as error:
+        pytest.skip(f"cannot download the model: {error}")
+    assert sigma("city", "town") > 0.4 > 0.2 > sigma("city", "banana")
+    assert sigma("unhappiness", "unhappy") > 0.1
+    assert sigma("POS##NN", "POS##NNS") == 0
+    kernel = AllSubsequenceKernel(similarity=sigma, normalize=True)
+    save(KernelSVC(kernel).fit([["city"], ["apple"]], ["place", "fruit"]), tmp_path / "model")
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", None)
+    assert load(tmp_path / "model").predict([["town"], ["apples"]]).tolist() == ["place", "fruit"]
