@@ -49,6 +49,19 @@ static inline vec gathered(const double *table, const int *places) {
     return found;
 }
 
+/* The same, for a table that is 0 but for `value` at `place`. */
+static inline vec gathered_alone(int place, double value, const int *places) {
+    typedef int32_t narrow __attribute__((vector_size(4 * LANES), aligned(4)));
+    typedef int64_t broad __attribute__((vector_size(8 * LANES)));
+    narrow found = *(const narrow *)places == place;
+#if LANES == 4 /* GCC would widen it in two halves */
+    broad mask = (broad)_mm256_cvtepi32_epi64((__m128i)found);
+#else
+    broad mask = __builtin_convertvector(found, broad);
+#endif
+    return (vec)(mask & (broad)splat(value));
+}
+
 static inline vec lane_max(vec a, vec b) {
 #ifdef X86
     return X86(max)(a, b);

@@ -1,21 +1,20 @@
 from typing import Any
 
-from .._typing import Codes, Floats
+from .._typing import Floats
 from ..items._ragged import Ragged
 
 def block(
     rows: Ragged,
     notes: tuple[Any, ...],
-    index: tuple[Codes, ...],
+    index: Any,
     decays: tuple[float, float, float],
     mantissas: Floats,
-    exponents: Floats,
     stop: bytearray,
-) -> None: ...
+) -> Floats | None: ...
 def expand(
     rows: Ragged,
     notes: tuple[Any, ...],
-    index: tuple[Codes, ...],
+    index: Any,
     decays: tuple[float, float, float],
     tables: Floats,
     out: Floats,

@@ -1,8 +1,10 @@
 """From batches to a finished matrix."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, Self
 
 import numpy as np
@@ -99,12 +101,20 @@ def assemble(
     if out.size == 0:
         return
     job = Job(rows, columns, log, out.dtype)
+    tiles = plan_tiles(*job.sizes(), workers.shortest_side)
+    uses = Counter(tile.columns.start for tile in tiles if not tile.triangle)
+
+    @cache
+    def indexed(first: int, end: int) -> Batch:
+        return (rows if columns is None else columns)[first:end].indexed()
 
     def fill(tile: Tile, stop: bytearray) -> None:
+        part = job.part(tile)
+        if not tile.triangle and uses[tile.columns.start] > 1:
+            part = replace(part, columns=indexed(tile.columns.start, tile.columns.stop))
         mirror = out[tile.columns, tile.rows] if columns is None else None
-        job.part(tile).fill(out[tile.rows, tile.columns], mirror, stop)
+        part.fill(out[tile.rows, tile.columns], mirror, stop)
 
-    tiles = plan_tiles(*job.sizes(), workers.shortest_side)
     with job.naming_faults(name_pair):
         workers.map(fill, tiles, [tile.cost for tile in tiles], "Gram matrix")
 

@@ -39,7 +39,7 @@ def read_vectors(path: str | os.PathLike[str]) -> tuple[list[Any], NDArray[Any]]
                     f"{len(cells) - 1}{cut}",
                 )
             try:
-                row = np.array(cells[-width:], np.float32)
+                row = np.fromiter(map(float, cells[-width:]), np.float32, width)
             except ValueError as error:
                 raise source.error(number, f"expected a word and its numbers: {error}") from None
             if not np.isfinite(row).all():

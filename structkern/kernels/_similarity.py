@@ -157,6 +157,8 @@ class Similarity:
         """Also the number of the piece that stands for what it cannot spell."""
         settings = json.loads(self._keys) | {"padding": None, "truncation": None}
         tokenizer = optional("tokenizers", "pretrained").Tokenizer.from_str(json.dumps(settings))
+        if hasattr(tokenizer, "compile"):  # from tokenizers 1.0
+            tokenizer = tokenizer.compile()
         return tokenizer, tokenizer.token_to_id(settings["model"].get("unk_token") or "<unk>")
 
     @lazy

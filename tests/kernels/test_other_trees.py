@@ -1,6 +1,7 @@
 """The complete subtree and partial tree kernels."""
 
 import math
+import random
 from fractions import Fraction
 
 import pytest
@@ -64,6 +65,22 @@ def test_partial_past_float64():
         exact = references.partial_tree(full_binary(3), full_binary(2), decay, Fraction(1, 2))
         found = PartialTreeKernel(float(decay), 0.5).log_gram([full_binary(3)], [full_binary(2)])
         assert_allclose(found, math.log(exact.numerator) - math.log(exact.denominator), rtol=1e-13)
+
+
+@pytest.mark.parametrize("decay", [0.9, 1, 30.0, 1e-200])
+def test_broad_nodes_give_what_packed_ones_do(decay, monkeypatch):
+    rng, kernel = random.Random(0), PartialTreeKernel(decay, 0.7)
+    children = [Tree(f"c{at % 250}", [rng.choice("xy")]) for at in range(400)]
+    forest = [Tree(rng.choice("rrs"), rng.sample(children, n)) for n in (300, 3, 400, 200, 70, 350)]
+    forest.append(Tree("r", forest[:3]))
+    broad = kernel.log_gram(forest)
+    monkeypatch.setattr("structkern.kernels.trees._partial_index._BROAD", 10**6)
+    assert_allclose(broad, kernel.log_gram(forest), rtol=1e-12)
+
+
+def test_a_root_with_200000_different_children():
+    broad = Tree("r", map(str, range(200_000)))
+    assert_allclose(PartialTreeKernel(1, 1).log_gram([broad]), 200_000 * math.log(2), rtol=1e-13)
 
 
 def test_complete_past_float64():

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -18,23 +18,14 @@ from ...items._encode import encode_trees
 from ...items._encoding import Encoding
 from ...items._ragged import Ragged
 from .._base import Kernel
-from .._likeness import MASKED, Likeness, Symbols, check_similarity, likeness_of, masked_losses
+from .._likeness import MASKED, Likeness, check_similarity, likeness_of, masked_losses
 from .._ragged_batch import RaggedBatch
 from .._share import Share
 from .._similarity import Similarity
-from ._described_trees import (
-    ARITY,
-    LABEL,
-    SLOT,
-    SUBTREE,
-    TO_PARENT,
-    SubtreeFold,
-    describe_trees,
-    meeting,
-)
+from ._described_trees import ARITY, LABEL, TO_PARENT, SubtreeFold, describe_trees, meeting
+from ._partial_index import SOFT, Index, index_trees, keys_of
 from ._shared_fragments import fragments
 
-_SOFT = -2  # the key of every label that the similarity knows
 _DIAGONAL_BLOCK = 400.0  # in sizes: small trees share an index, at the price of unused pairs
 
 
@@ -79,19 +70,13 @@ class PartialTreeKernel(Kernel):
         likeness, work = likeness_of(encoding, encode_trees, self.similarity), trees.work
         if likeness is not None:
             nodes = trees.nodes.values
-            work = meeting(_keys(nodes[:, LABEL], likeness) - _SOFT, nodes[:, ARITY] + 0.5)
+            work = meeting(keys_of(nodes[:, LABEL], likeness) - SOFT, nodes[:, ARITY] + 0.5)
         return _PartialTreeBatch(trees.nodes, decays, likeness, work)
 
     def _losses(self, share: Share) -> Floats:
         if (x := share.x).likeness or self.root_decay != 1:
             return masked_losses(share, x.trees, lambda copies: replace(x, trees=copies))
         return fragments(share, LABEL, float(self.decay), float(self.depth_decay))[0]
-
-
-class _Index(NamedTuple):
-    keys: Codes  # of the groups
-    symbols: Symbols | None  # the labels of the members
-    arrays: tuple[Codes, ...]  # that ``Comparer`` in ``partial_tree.pyx`` reads
 
 
 @dataclass(frozen=True)
@@ -102,14 +87,13 @@ class _PartialTreeBatch(RaggedBatch):
     work: float  # per pair of nodes
 
     def sizes(self) -> Floats:
-        return 2 + math.sqrt(self.work / 2) * self.trees.lengths.astype(float)
+        return 2 + math.sqrt(self.work / 5) * self.trees.lengths.astype(float)
 
     def block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
         index = columns.index or _index(columns)
-        mantissas, exponents = np.zeros((2, len(self), len(columns)))
-        given = self.trees, self.notes(index), index.arrays, self.decays
-        _native.partial_tree.block(*given, mantissas, exponents, stop)
-        return Values.of(mantissas, exponents)
+        mantissas = self.blank(columns, False)
+        given = self.trees, self.notes(index), index, self.decays
+        return Values(mantissas, _native.partial_tree.block(*given, mantissas, stop))
 
     def diagonal(self, stop: bytearray) -> Values:
         mantissas, exponents = np.zeros((2, len(self)))
@@ -133,72 +117,33 @@ class _PartialTreeBatch(RaggedBatch):
             depths, above = depths + further, above[above]
         return depths.astype(np.int32)
 
-    def notes(self, index: _Index) -> tuple[Any, ...]:
+    def notes(self, index: Index) -> tuple[Any, ...]:
         """Per node its group, depth and symbol; the table of σ, and the group that it is for."""
         labels = self.trees.values[:, LABEL]
-        keys = _keys(labels, self.likeness)
+        keys = keys_of(labels, self.likeness)
         groups = np.searchsorted(index.keys, keys).astype(np.int32)
         groups[index.keys.take(groups, mode="clip") != keys] = len(index.keys)
-        if self.likeness is None or index.symbols is None or index.keys[0] != _SOFT:
+        if self.likeness is None or index.symbols is None or index.keys[0] != SOFT:
             return groups, self.depths(), None, None, -1
-        symbols, places = self.likeness.among(np.where(keys == _SOFT, labels, MASKED))
+        symbols, places = self.likeness.among(np.where(keys == SOFT, labels, MASKED))
         return groups, self.depths(), places, self.likeness.table(symbols, index.symbols), 0
 
 
 class _PartialTreeFold(SubtreeFold):
     @lazy
-    def index(self) -> _Index:
+    def index(self) -> Index:
         return _index(self.batch)
 
     def table(self, weights: Floats, team: Team = ALONE) -> Floats:
-        members, trees, depths = self.index.arrays[6:9]
+        members, trees, depths = self.index.uses
         return np.bincount(members, weights[trees] * self.batch.decays[2] ** depths).astype(float)
 
     def read(self, tables: Floats, rows: Any, stop: bytearray) -> Floats:
         sums, index = np.zeros((len(rows), len(tables))), self.index
-        given = rows.trees, rows.notes(index), index.arrays, rows.decays
+        given = rows.trees, rows.notes(index), index, rows.decays
         _native.partial_tree.expand(*given, tables, sums, stop)
         return sums
 
 
-def _keys(labels: Codes, likeness: Likeness | None) -> Codes:
-    return labels if likeness is None else np.where(likeness.knows(labels), _SOFT, labels)
-
-
-def _index(batch: _PartialTreeBatch) -> _Index:
-    trees, likeness = batch.trees, batch.likeness
-    nodes = trees.values
-    _, shown_by, subtree_of = np.unique(nodes[:, SUBTREE], return_index=True, return_inverse=True)
-    # Members are the distinct subtrees, by key and then by falling arity.
-    keys = _keys(nodes[shown_by, LABEL], likeness)
-    order = np.lexsort((-nodes[shown_by, ARITY], keys))
-    member_of = order.argsort()[subtree_of]
-    labels, group_of = np.unique(keys[order], return_inverse=True)
-
-    def starts(groups: Any) -> Any:
-        return np.r_[0, np.cumsum(np.bincount(groups, minlength=len(labels) + 1))]
-
-    # The children of each member, by group, then by slot, then by member.
-    parents = np.arange(len(nodes)) - nodes[:, TO_PARENT]
-    children = np.flatnonzero(
-        (nodes[:, TO_PARENT] > 0) & (shown_by[subtree_of[parents]] == parents)
-    )
-    owners = member_of[parents[children]]
-    runs = group_of[owners] * len(nodes) + nodes[children, SLOT]
-    children = children[np.lexsort((owners, runs))]
-    runs, run_lengths = np.unique(runs, return_counts=True)
-
-    uses = member_of.argsort()
-    tree_of = np.repeat(np.arange(len(trees)), trees.lengths)
-    bounds = map(starts, (group_of, runs // len(nodes), group_of[owners], group_of[member_of]))
-    arrays: tuple[Any, ...] = (
-        *bounds,
-        run_lengths,
-        member_of[children],
-        member_of[uses],
-        tree_of[uses],
-    )
-    soft = nodes[shown_by[order[keys[order] == _SOFT]], LABEL]
-    symbols, places = likeness.among(soft) if likeness else (None, soft)
-    arrays += batch.depths()[uses], places
-    return _Index(labels, symbols, tuple(array.astype(np.int32) for array in arrays))
+def _index(batch: _PartialTreeBatch) -> Index:
+    return index_trees(batch.trees, batch.depths(), batch.likeness)
