@@ -1,17 +1,25 @@
-"""How well ``KernelSearchCV()`` does with its defaults: ``python -m benchmarks.accuracy``."""
+"""How well ``KernelSearchCV`` does: ``python -m benchmarks.accuracy [--refine] [NAME ...]``.
+
+With ``--refine`` it runs on one core, and the time of a GUE task is also given in single fits of
+gapped (10, 6) at C = 1. Test files are only ever scored.
+"""
 
 import sys
 import time
+import warnings
 
 import numpy as np
 from sklearn.metrics import get_scorer
 from sklearn.model_selection import StratifiedKFold
 
-from structkern import KernelSearchCV
+from structkern import GappedKmerKernel, KernelSearchCV, KernelSVC
+from structkern.kernels._spelling import flags
 
-from .harness import table
+from .harness import gue, race, table
 
-TASKS = {
+GUE, MCC = ("tf0", "tf2", "tf3", "core_tata", "core_notata"), "matthews_corrcoef"
+GUE_FLOOR, MOST_FITS = 0.68, 60
+PLAIN = {
     "splice": ("strings", "accuracy", 0.96),
     "EP300": ("strings", "roc_auc", 0.987),
     "CTCF": ("strings", "roc_auc", 0.965),
@@ -19,11 +27,20 @@ TASKS = {
     "trec": ("trees", "accuracy", 0.895),
     "trec_grct": ("trees", "accuracy", 0.89),
 }
+REFINED = {
+    **dict.fromkeys(GUE, ("gue", MCC, None)),
+    "CTCF": ("strings", "roc_auc", 0.976),
+    "EP300": ("strings", "roc_auc", 0.9905),
+    "splice": ("strings", "accuracy", 0.967),
+    "trec": ("trees", "accuracy", 0.906),
+}
 
 
 def splits(name, folder):
     """Pairs of (items, labels) to train and to test on: five outer folds, or the two files."""
-    if name in ("splice", "sms"):
+    if folder == "gue":
+        yield [gue(f"{name}.{part}")[::-1] for part in ("train", "test")]
+    elif name in ("splice", "sms"):
         labels, items = (np.array(column, object) for column in table(f"{folder}/{name}.tsv"))
         for parts in StratifiedKFold(5, shuffle=True, random_state=0).split(items, labels):
             yield [(items[part], labels[part]) for part in parts]
@@ -33,18 +50,42 @@ def splits(name, folder):
         yield [(list(map(tidy, items)), labels) for labels, items in tables]
 
 
-print("| Data | Measure | Score | Floor | Seconds per search | Choice |\n|---|---|---|---|---|---|")
-missed = False
-for name in sys.argv[1:] or TASKS:
-    folder, measure, floor = TASKS[name]
+def run(name, folder, measure, floor, refine):
+    """Print a row. Gives the score, and whether every floor was met."""
+    search = KernelSearchCV()
+    if refine:
+        search = KernelSearchCV(KernelSVC(n_jobs=1), scoring=measure, refine=True)
     scores, seconds = [], []
     for train, test in splits(name, folder):
         start = time.perf_counter()
-        search = KernelSearchCV().fit(*train)
+        search.fit(*train)
         seconds.append(time.perf_counter() - start)
         scores.append(get_scorer(measure)(search, *test))
-    choice = f"`{search.best_params_['kernel']}`, C = {search.best_params_['C']}"
-    cells = f"`{name}`", measure, f"{np.mean(scores):.4f}", floor, f"{np.mean(seconds):.0f}", choice
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-    missed |= np.mean(scores) < floor
-sys.exit(1 if missed else 0)
+    took, fits = f"{np.mean(seconds):.0f}", 0
+    if folder == "gue":
+        single = KernelSVC(GappedKmerKernel(10, 6, True, normalize=True), n_jobs=1)
+        fits = seconds[0] / race(lambda: single.fit(*train), rounds=2)[0]
+        took += f" ({fits:.0f} fits)"
+    score, choice = np.mean(scores), flags(search.best_params_["kernel"], search.best_params_["C"])
+    print(
+        f"| `{name}` | {measure} | {score:.4f} | {floor or ''} | {took} | `{choice}` |", flush=True
+    )
+    return score, score >= (floor or -1) and fits <= MOST_FITS
+
+
+def main(names):
+    warnings.filterwarnings("ignore", "the search skips")
+    refine = "--refine" in names
+    tasks = REFINED if refine else PLAIN
+    print("| Data | Measure | Score | Floor | Seconds per search | Choice |\n" + "|---" * 6 + "|")
+    names = [name for name in names if name != "--refine"] or tasks
+    results = {name: run(name, *tasks[name], refine) for name in names}
+    met = all(met for _, met in results.values())
+    if set(GUE) <= set(results):
+        mean = np.mean([results[name][0] for name in GUE])
+        print(f"| Mean of GUE | {MCC} | {mean:.4f} | {GUE_FLOOR} | | |")
+        met &= mean >= GUE_FLOOR
+    return 0 if met else 1
+
+
+sys.exit(main(sys.argv[1:]))

@@ -45,6 +45,7 @@ from .kernels.vectors._dot_products import RBFKernel as RBFKernel
 from .learn._classifier import KernelSVC as KernelSVC
 from .learn._evaluation import evaluate as evaluate
 from .learn._nystroem import NystroemFeatures as NystroemFeatures
+from .learn._one_class import KernelOneClassSVM as KernelOneClassSVM
 from .learn._regressor import KernelSVR as KernelSVR
 from .learn._results import Evaluation as Evaluation
 from .learn._search import KernelSearchCV as KernelSearchCV

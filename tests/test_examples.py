@@ -16,7 +16,7 @@ def test_example(path, capsys, tmp_path, monkeypatch):
     monkeypatch.setenv("MPLBACKEND", "agg")
     monkeypatch.setattr("sys.argv", [str(path)])
     runpy.run_path(str(path), run_name="__main__")
-    accuracies = re.findall(r"accuracy ([\d.]+)", capsys.readouterr().out)
+    accuracies = re.findall(r"(?:accuracy|Spearman) ([\d.]+)", capsys.readouterr().out)
     assert min(map(float, accuracies)) > 0.75
 
 

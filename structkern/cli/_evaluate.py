@@ -27,11 +27,21 @@ from . import _flags
     type=click.Path(dir_okay=False),
     help="Also write an HTML report with plots.",
 )
+@click.option(
+    "--predictions",
+    type=click.Path(dir_okay=False),
+    help="Also write each item's id, label, prediction, score and fold.",
+)
 @_flags.training
 @_flags.reading
 @_flags.label_file
 def evaluate(
-    data: tuple[str, ...], test: tuple[str, ...], as_json: bool, page: str | None, **flags: Any
+    data: tuple[str, ...],
+    test: tuple[str, ...],
+    as_json: bool,
+    page: str | None,
+    predictions: str | None,
+    **flags: Any,
 ) -> None:
     """Say how well a model would do.
 
@@ -42,6 +52,7 @@ def evaluate(
       structkern evaluate bound.fa unbound.fa --report report.html
       structkern evaluate train.fasta --test test.fasta --label header
       structkern evaluate trees.tsv --kernel all-subtree:decay=0.3 -C 1 -C 10 --json
+      structkern evaluate pairs.tsv --column question --column answer --refine --scoring mcc
       structkern evaluate variants.xlsx --regression --label fitness
     """
     from ._inputs import how_read, like_training, read_data
@@ -49,7 +60,10 @@ def evaluate(
     from ._summary import summary_lines
     from ._task import Task
 
-    _flags.check_output(page, [*data, *test, flags["label_file"], flags["genome"]])
+    for output in page, predictions:
+        _flags.check_output(output, [*data, *test, flags["label_file"], flags["genome"]])
+    if page is not None and page == predictions:
+        raise ValueError("--report and --predictions name the same file")
     if page is not None:
         optional("matplotlib", "plot")  # before the work, not after it
     task = Task.read(data, **flags)
@@ -66,8 +80,24 @@ def evaluate(
     result = evaluation.scores | {"kind": task.data.kind}
     result |= {} if task.positive is None else {"positive": task.positive}
     click.echo(json.dumps(result) if as_json else "\n".join(summary_lines(result)))
+    if predictions is not None:
+        _write_predictions(predictions, held_out, evaluation)
     if page is not None:
         from ._report import report
 
         with replacing(page) as file:
             file.write(report(task, held_out, evaluation, result))
+
+
+def _write_predictions(path: str, data: Any, found: Any) -> None:
+    from ._models import shown
+    from ._tables import table
+
+    header = ["id", "label", "prediction", "score", "fold"]
+    said = shown(found._choice, found.predictions, found.decisions, found._positive, found._classes)
+    columns = [data.ids, data.labels, *said, (found.folds + 1).tolist()]
+    if found.probabilities is not None:
+        header += [f"p_{name}" for name in found._classes]
+        columns += found.probabilities.T.tolist()
+    with table(path, header) as write:
+        write(zip(*columns, strict=True))

@@ -76,11 +76,14 @@ def _explained(
     machine: Any, paths: tuple[str, ...], options: Options, target: Any
 ) -> "Iterator[tuple[str, Explanation]]":
     from ..explanation._explain import explain
+    from ..explanation._leaves import keys_of
     from ._inputs import batches_for, items_of
 
+    keys = keys_of(machine.kernel_)
     for batch in batches_for(machine, paths, options):
         for id, item in zip(batch.ids, items_of(batch).chunks(1), strict=True):
-            yield id, explain(machine, item, target)
+            for key in keys:
+                yield id if key is None else f"{id}@{key}", explain(machine, item, target, key=key)
 
 
 def _write_hypothetical(

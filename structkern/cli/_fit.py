@@ -12,10 +12,18 @@ from . import _flags
 @click.option(
     "--output", "-o", required=True, type=click.Path(dir_okay=False), help="The model file."
 )
+@click.option("--one-class", is_flag=True, help="Learn, without labels, to tell outliers.")
+@click.option(
+    "--nu",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    help="With --one-class, the share of the training items that is left outside. By default 0.5.",
+)
 @_flags.training
 @_flags.reading
 @_flags.label_file
-def fit(data: tuple[str, ...], output: str, **flags: Any) -> None:
+def fit(
+    data: tuple[str, ...], output: str, one_class: bool, nu: float | None, **flags: Any
+) -> None:
     """Train a model, and save it.
 
     \b
@@ -25,25 +33,29 @@ def fit(data: tuple[str, ...], output: str, **flags: Any) -> None:
       structkern fit questions.conllu --label topic -o model.skm
       structkern fit reads.fastq.gz --label-file labels.csv --kernel spectrum:k=6 -C 1 -o model.skm
     """
-    import numpy as np
-
     from ..kernels._spelling import flags as spelled
     from ..store._file import save
     from ._inputs import how_read
+    from ._one_class import fit_one_class
     from ._task import Task
 
     _flags.check_output(output, [*data, flags["label_file"], flags["genome"]])
-    task = Task.read(data, **flags)
-    model, tried = task.fit()
-    model.reading_ = how_read(task.data, task.options)
-    if task.positive is not None:
-        model.positive_ = task.positive
+    if nu is not None and not one_class:
+        raise ValueError("--nu needs --one-class")
+    tried: list[Any] = []
+    if one_class:
+        model, count = fit_one_class(data, nu, **flags)
+    else:
+        task = Task.read(data, **flags)
+        (model, tried), count = task.fit(), len(task.data)
+        model.reading_ = how_read(task.data, task.options)
+        if task.positive is not None:
+            model.positive_ = task.positive
     save(model.set_params(n_jobs=None, device="cpu"), output)
-    click.echo(f"flags    {spelled(model.kernel_, model.C)}")
-    if tried:
-        best = np.nanmax([candidate.score for candidate in tried])
+    click.echo(f"flags    {spelled(model.kernel_, None if one_class else model.C)}")
+    for score in [each.score for each in tried if each[:2] == (model.kernel_, model.C)][:1]:
         click.echo(
-            f"chosen   from {len(tried)} candidates, at a cross-validated {task.score_name} of "
-            f"{best:.4f}; the best of several flatters, so use evaluate for a fair score"
+            f"chosen   from {len(tried)} candidates, at a cross-validated {task.scorer} of "
+            f"{score:.4f}; the best of several flatters, so use evaluate for a fair score"
         )
-    click.echo(f"saved    {len(model.support_):,} support vectors of {len(task.data):,} items")
+    click.echo(f"saved    {len(model.support_):,} support vectors of {count:,} items")

@@ -25,6 +25,15 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
     return decorate
 
 
+def _one_or_several(context: click.Context, option: click.Parameter, given: Any) -> Any:
+    """Several kinds are for several columns. Otherwise the last counts, as with any flag."""
+    if option.name == "column":
+        given = tuple(dict.fromkeys(given))
+    elif not isinstance(context.params["column"], tuple):
+        given = given[-1:]
+    return given if len(given) > 1 else next(iter(given), None)
+
+
 model_and_data = _together(
     click.argument("model", type=MODEL), click.argument("data", nargs=-1, required=True, type=DATA)
 )
@@ -33,7 +42,10 @@ reading = _together(
     click.option(
         "--kind",
         type=click.Choice(KINDS, case_sensitive=False),
-        help="What the items are. All but words and set are recognised without it.",
+        multiple=True,
+        callback=_one_or_several,
+        help="What the items are. All but words and set are recognised without it. For records, "
+        "give it once or for each column.",
     ),
     click.option(
         "--format",
@@ -41,7 +53,14 @@ reading = _together(
         metavar="NAME",
         help=f"One of {', '.join(FORMATS)}. Recognised without it.",
     ),
-    click.option("--column", metavar="NAME|N", help="The column of a table that holds the items."),
+    click.option(
+        "--column",
+        metavar="NAME|N",
+        multiple=True,
+        callback=_one_or_several,
+        is_eager=True,
+        help="The column of a table that holds the items. Several make records.",
+    ),
     click.option(
         "--encoding", metavar="NAME", help="UTF-8 by default. Excel writes cp1252 and utf-16."
     ),
@@ -92,6 +111,7 @@ _kernel = click.option(
     metavar="NAME[:KEY=VALUE,...]",
     multiple=True,
     help="".join(f"For {family}s: {', '.join(kernels_of(family))}. " for family in FAMILIES)
+    + "A sum is 'A + 0.5*B', and one over columns 'A@question + B@answer'. "
     + "Given several times or not at all, it is chosen by cross-validation.",
 )
 
@@ -122,6 +142,14 @@ training = _together(
         help="The price of an item inside the margin; inf for a hard margin. Chosen likewise.",
     ),
     click.option(
+        "--refine", is_flag=True, help="Search on: nearby settings, weighted sums and rbf."
+    ),
+    click.option(
+        "--scoring",
+        type=click.Choice(["accuracy", "auc", "auprc", "mcc", "f1"], case_sensitive=False),
+        help="What the choice goes by. By default accuracy.",
+    ),
+    click.option(
         "--positive", metavar="LABEL", help="Of two classes, the one that scores count toward."
     ),
     click.option(
@@ -138,9 +166,11 @@ training = _together(
     ),
     click.option(
         "--class-weight",
-        type=click.Choice(["balanced"], case_sensitive=False),
-        help="Make every class count alike, however few items it has.",
+        metavar="balanced|LABEL=N",
+        multiple=True,
+        help="Make every class count alike, however few items it has; or one class N times.",
     ),
+    click.option("--probability", is_flag=True, help="Also fit the probability of each class."),
     click.option(
         "--cache-size",
         type=click.FloatRange(0, min_open=True),

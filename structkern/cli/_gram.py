@@ -67,7 +67,7 @@ def gram(
     from ..io._matrices import write_libsvm, write_tsv
     from ..kernels._spelling import format_kernel
     from ._inputs import how_read, items_of, like_training, read_data
-    from ._task import read_for_kernels, similarity_of
+    from ._kernels import read_for_kernels, similarity_of
 
     suffix = Path(output).suffix.lower()
     if suffix not in _SUFFIXES:
@@ -113,7 +113,8 @@ def _chosen(
     device: str,
 ) -> "Kernel":
     from ._inputs import items_of, why_not_classes
-    from ._task import Task, unasked
+    from ._kernels import unasked
+    from ._task import Task
 
     learnable = data.labels is not None and (regression or not why_not_classes(data.labels))
     if len(kernels) > 1 or (learnable and not kernels):

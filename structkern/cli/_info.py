@@ -40,6 +40,7 @@ def _installation() -> Iterator[tuple[str, object]]:
 
 
 def _model(path: str) -> Iterator[tuple[str, object]]:
+    from ..io._kinds import name_of
     from ..kernels._spelling import format_kernel
     from ..store._file import load
 
@@ -47,8 +48,8 @@ def _model(path: str) -> Iterator[tuple[str, object]]:
     yield "model", type(model).__name__
     model = getattr(model, "best_estimator_", model)
     yield "kernel", format_kernel(getattr(model, "kernel_", model))
-    for name in "C", "epsilon", "class_weight":
-        if getattr(model, name, None) is not None:
+    for name in "C", "nu", "epsilon", "class_weight", "probability":
+        if name in model.get_params() and getattr(model, name) not in (None, False):
             yield name, getattr(model, name)
     if hasattr(model, "classes_"):
         yield "classes", ", ".join(map(str, model.classes_))
@@ -58,4 +59,4 @@ def _model(path: str) -> Iterator[tuple[str, object]]:
         yield "support vectors", len(model.support_)
     for name, value in getattr(model, "reading_", {}).items():
         if value and name != "width":
-            yield name, ", ".join(value) if isinstance(value, list) else value
+            yield name, ", ".join(value) if isinstance(value, list) else name_of(value)

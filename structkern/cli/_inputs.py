@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..io import _numbers
-from ..io._kinds import KINDS, kind_of
+from ..io._kinds import family_for, kind_of, name_of
 from ..io._options import Options
 from ..io._read import Dataset, read_batches, read_files
 from ..items._collection import Items
@@ -108,9 +108,10 @@ def how_read(data: Dataset, options: Options) -> dict[str, Any]:
 
 
 def like_training(options: Options, reading: dict[str, Any]) -> Options:
+    is_record = isinstance(reading["kind"], dict)
     return replace(
         options,
-        kind=options.kind or reading["kind"],
+        kind=reading["kind"] if is_record else options.kind or reading["kind"],
         encoding=options.encoding or reading.get("encoding"),
         decimal=options.decimal or reading.get("decimal"),
         shape=options.shape or reading.get("shape"),
@@ -123,8 +124,11 @@ def like_training(options: Options, reading: dict[str, Any]) -> Options:
 def batches_for(model: Any, paths: Sequence[str], options: Options) -> Iterator[Dataset]:
     """New items, read as the model's training items were."""
     reading = getattr(model, "reading_", None) or {"kind": _kind_of(model), "format": "lines"}
-    if options.kind and KINDS[options.kind].family != KINDS[reading["kind"]].family:
-        raise ValueError(f"the model takes items of kind {reading['kind']}, not {options.kind}")
+    if not isinstance(kind := reading["kind"], dict):
+        if isinstance(options.kind, dict):
+            raise ValueError(f"the model takes items of kind {kind}, so give --column once")
+        if options.kind and family_for(options.kind) != family_for(kind):
+            raise ValueError(f"the model takes items of kind {kind}, not {name_of(options.kind)}")
     if options.encoding is None and reading.get("encoding"):
         note(f"note: reading {reading['encoding']}, as in training; --encoding changes that")
     labels = frozenset(map(str, model.classes_)) if hasattr(model, "classes_") else None
@@ -135,7 +139,7 @@ def batches_for(model: Any, paths: Sequence[str], options: Options) -> Iterator[
         yield batch
 
 
-def _kind_of(model: Any) -> str:
+def _kind_of(model: Any) -> Any:
     """For a model that was trained in Python."""
     items = Items(model.support_vectors_)
     return kind_of(items, model.kernel_._family() or family_of(items))

@@ -3,9 +3,12 @@
 from collections.abc import Collection, Iterable
 from typing import Any
 
+import numpy as np
+
 from ..genomics._model import DnaModel
 from ..kernels._algebra import FieldKernel
 from ..kernels._base import Kernel
+from ..learn._one_class import KernelOneClassSVM
 from ..learn._svm import SupportVectorMachine
 from ..store._file import load
 from ._notes import note
@@ -18,9 +21,9 @@ def load_machine(path: str, jobs: int | None, device: str) -> Any:
     if not isinstance(model, SupportVectorMachine):
         raise ValueError(f"{path} holds a {type(model).__name__}, which predicts nothing")
     kernel = model.kernel_
-    if not isinstance(kernel, Kernel) or any(
-        isinstance(part, FieldKernel) for part in (kernel, *kernel.get_params().values())
-    ):
+    parts = (kernel, *kernel.get_params().values()) if isinstance(kernel, Kernel) else ()
+    has_fields = any(isinstance(part, FieldKernel) for part in parts)
+    if not parts or (has_fields and not hasattr(model, "reading_")):
         raise ValueError(
             f"{path} takes records or a precomputed matrix, which no file holds; use it in Python"
         )
@@ -58,3 +61,19 @@ def check_positive(name: str | None, classes: Collection[str], owner: str) -> No
 def listed_classes(names: Iterable[str]) -> str:
     first = list(names)[:10]
     return f"the classes {', '.join(first)}" if first else "no classes"
+
+
+def shown(
+    machine: Any, predicted: Any, scores: Any, positive: str | None, classes: Any = None
+) -> tuple[list[Any], list[float]]:
+    """The columns ``prediction`` and ``score``. With many classes, that of the predicted one."""
+    classes = getattr(machine, "classes_", ()) if classes is None else classes
+    if isinstance(machine, KernelOneClassSVM):
+        predicted = np.where(predicted > 0, "inlier", "outlier")
+    elif predicted.ndim == 2:
+        return [",".join(map(str, classes[row > 0])) for row in predicted], scores.max(1).tolist()
+    elif scores.ndim == 2:
+        scores = scores[range(len(scores)), classes.searchsorted(predicted)]
+    elif positive is not None and positive == str(classes[0]):
+        scores = -scores
+    return predicted.tolist(), scores.tolist()

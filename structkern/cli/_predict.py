@@ -31,6 +31,8 @@ def predict(
 ) -> None:
     """Write the id, prediction and score of each item, in order.
 
+    A model with probabilities adds a column for each class.
+
     Items are read as the model's training items were, and files may be of any size.
 
     \b
@@ -39,7 +41,7 @@ def predict(
       gzip -dc reads.fastq.gz | structkern predict model.skm - | head
     """
     from ._inputs import batches_for, items_of
-    from ._models import check_positive, classes_by_name, load_machine
+    from ._models import check_positive, classes_by_name, load_machine, shown
     from ._tables import table
 
     _flags.check_output(output, [model, *data, reading["genome"]], or_standard=True)
@@ -48,13 +50,18 @@ def predict(
     check_positive(positive, classes, "this model")
     if positive is None and hasattr(machine, "positive_"):
         positive = str(machine.positive_)
-    if len(classes) == 2 and positive is None:
+    several = hasattr(machine, "multilabel_")
+    if len(classes) == 2 and positive is None and not several:
         note(f"note: positive scores mean {classes[1]!r}; --positive changes that")
-    sign = -1 if positive is not None and positive == classes[0] else 1
 
-    with table(output, ["id", "prediction", "score"]) as write:
+    ways, header = [machine._predictions, machine._scores], ["id", "prediction", "score"]
+    if hasattr(machine, "sigmoids_"):
+        ways, header = [*ways, machine._probabilities], header + [f"p_{name}" for name in classes]
+    with table(output, header) as write:
         for batch in batches_for(machine, data, Options(**reading)):
-            predicted, scores = machine._predict_with_scores(items_of(batch))
-            if scores.ndim == 2:
-                scores = scores[range(len(batch)), machine.classes_.searchsorted(predicted)]
-            write(zip(batch.ids, predicted.tolist(), (sign * scores).tolist(), strict=True))
+            predicted, scores, *chances = machine._reduce_each(items_of(batch), *ways)
+            columns = (
+                *shown(machine, predicted, scores, positive),
+                *(chances and chances[0].T.tolist()),
+            )
+            write(zip(batch.ids, *columns, strict=True))

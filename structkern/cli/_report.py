@@ -9,8 +9,11 @@ from scipy.stats import rankdata
 
 from .._typing import Floats
 from ..explanation._explain import explain
+from ..explanation._leaves import keys_of
+from ..io._kinds import name_of
 from ..io._read import Dataset
 from ..kernels._base import Kernel
+from ..learn._measures import NAMES
 from ..learn._results import Evaluation
 from ..pages import _plots
 from ..pages._html import MOST_BYTES, PALETTE, Markup, page, shade, table, text
@@ -48,8 +51,9 @@ def _scores(task: Task, result: dict[str, Any]) -> Iterator[str]:
     else:
         nested = "nested " * bool(result["candidates"])
         method = f"Scored by {nested}{result['folds']}-fold cross-validation."
-    yield f"<p>{result['n_train']:,} {result['kind']} items from {text(files)}. {method}</p>"
-    names = {"accuracy": "Accuracy", "auc": "AUC", "r2": "R²", "spearman": "Spearman"}
+    kind = name_of(result["kind"])
+    yield f"<p>{result['n_train']:,} {kind} items from {text(files)}. {method}</p>"
+    names = NAMES | {"accuracy": "Accuracy", "f1": "Macro F1"}
     rows = [[name, share(result[key])] for key, name in names.items() if key in result]
     if "baseline" in result:
         rows.append([f"Accuracy of always saying {result['majority']}", share(result["baseline"])])
@@ -67,11 +71,11 @@ def _candidates(task: Task, result: dict[str, Any]) -> Iterator[str]:
         rows.setdefault(tried["kernel"], {})[tried["C"]] = (
             Markup(f"<b>{score}</b>") if chosen else score
         )
-    Cs = list(next(iter(rows.values())))
+    Cs = sorted({C for scores in rows.values() for C in scores}, key=float)
     yield "<h2>Candidates</h2>"
-    yield f"<p>Cross-validated {task.score_name}. The choice is in bold.</p>"
+    yield f"<p>Cross-validated {task.scorer}. The choice is in bold; a dash was dropped early.</p>"
     header = ["Kernel", *(f"C = {float(C):g}" for C in Cs)]
-    yield table(header, ([kernel, *scores.values()] for kernel, scores in rows.items()))
+    yield table(header, ([kernel, *(own.get(C, "") for C in Cs)] for kernel, own in rows.items()))
 
 
 def _classes(result: dict[str, Any]) -> Iterator[str]:
@@ -108,6 +112,9 @@ def _curves(evaluation: Evaluation, styles: dict[str, int]) -> Iterator[str]:
         yield f"<h2>Curves</h2><p>Each class against the rest: {_legend(styles)}</p>"
         yield _figure(_plots.roc(curves), "ROC")
         yield _figure(_plots.precision_recall(curves), "Precision and recall")
+    if curves and (chances := evaluation.probabilities) is not None:
+        curves = [(styles[c], truth == c, chances[:, classes.index(c)]) for c in drawn]
+        yield _figure(_plots.calibration(curves), "Calibration: ten equal groups of held-out items")
 
 
 def _kernel(task: Task, kernel: Kernel, styles: dict[str, int]) -> Iterator[str]:
@@ -145,7 +152,8 @@ def _mistakes(task: Task, data: Dataset, evaluation: Evaluation) -> Iterator[str
         )
         model = evaluation._folds[evaluation.folds[at]].model.set_params(device="cpu")
         try:
-            yield explain(model, data.items[at])._repr_html_()
+            for key in keys_of(model.kernel_):
+                yield explain(model, data.items[at], key=key)._repr_html_()
         except (MemoryError, OverflowError, ValueError) as error:
             yield f"<p>No picture: {text(error)}.</p>"
 

@@ -3,21 +3,22 @@
 from collections.abc import Iterator
 from typing import Any
 
+from ..io._kinds import name_of
+from ..learn._measures import NAMES
 from ._notes import printable
 
-_SCORES = ("accuracy", "auc", "r2", "spearman")
 _WIDEST_CONFUSION = 20  # classes
 
 
 def summary_lines(result: dict[str, Any]) -> Iterator[str]:
-    for key in _SCORES:
+    for key in NAMES:
         if key in result:
             yield f"{key:9} {share(result[key])}"
     if "baseline" in result:
         yield f"baseline  {share(result['baseline'])} (always {result['majority']!r})"
     for key in "kernel", "C", "epsilon", "positive", "kind", "n_train", "n_test", "folds":
         if key in result:
-            yield f"{key:9} {result[key]}"
+            yield f"{key:9} {printable(str(name_of(result[key])))}"
     if result["candidates"]:
         yield f"flags     {result['flags']}"
     if "classes" not in result:

@@ -1,8 +1,6 @@
 """What ``fit`` and ``evaluate`` are asked to learn, and the choice of a kernel and C for it."""
 
 import math
-import os
-import re
 import warnings
 from collections import Counter
 from collections.abc import Sequence
@@ -13,26 +11,28 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
-from sklearn.metrics import r2_score
 
-from ..io._kinds import KINDS
+from ..io._kinds import family_for
+from ..io._numbers import is_plain_number
 from ..io._options import Options
 from ..io._read import Dataset, read_files
 from ..items._collection import Items
 from ..kernels._base import Kernel
 from ..kernels._candidates import suited
-from ..kernels._choice import PRACTICAL
+from ..kernels._fingerprint import copies_among
 from ..kernels._similarity import Similarity
-from ..kernels._spelling import format_kernel, parse_kernel
-from ..learn._candidates import recomputes
+from ..learn._candidates import affordable, recomputes
 from ..learn._classifier import KernelSVC
 from ..learn._evaluation import evaluate
 from ..learn._grid import Grid
+from ..learn._labels import positive_of
+from ..learn._measures import BY_RANK, Scorer
 from ..learn._regressor import KernelSVR
 from ..learn._results import Candidate, Evaluation, Fold
 from ..learn._search import KernelSearchCV
-from ._inputs import check_classes, items_of, read_data, targets_of
-from ._models import check_positive
+from ._inputs import check_classes, items_of, targets_of
+from ._kernels import read_for_kernels, similarity_of, unasked
+from ._models import check_positive, listed_classes
 from ._peaks import chromosomes_of, with_background
 
 FOLDS = 5
@@ -51,6 +51,8 @@ class Task:
     positive: str | None = None
     groups: list[str] | None = None
     similarity: Similarity | None = None
+    scoring: str = "accuracy"
+    refine: bool = False
 
     @classmethod
     def read(
@@ -66,7 +68,10 @@ class Task:
         background: bool,
         regression: bool,
         epsilon: float | None,
-        class_weight: str | None,
+        class_weight: Sequence[str],
+        probability: bool,
+        scoring: str | None,
+        refine: bool,
         cache_size: float | None,
         jobs: int | None,
         device: str,
@@ -77,6 +82,8 @@ class Task:
             "class-weight": class_weight,
             "positive": positive,
             "background": background,
+            "probability": probability,
+            "scoring": scoring,
         }.items():
             if regression and given:
                 raise ValueError(f"--{flag} is for classes, so it cannot go with --regression")
@@ -91,16 +98,29 @@ class Task:
             data = with_background(data, options)
             positive = positive or data._sources[0].stem
         task = cls.of(data, options, kernels, regression, jobs, device)
-        check_positive(positive, sorted(set(data.labels or ())), "the data")
-        task = replace(
-            task, similarity=soft, positive=positive, groups=_groups(groups, data, paths, options)
-        )
+        labels = sorted(set(data.labels or ()))
+        check_positive(positive, labels, "the data")
+        if scoring in BY_RANK and len(labels) != 2:
+            raise ValueError(
+                f"--scoring {scoring} is for two classes, and the data has {len(labels)}; use "
+                "accuracy, mcc or f1"
+            )
         task.template.set_params(cache_size=cache_size)
-        if class_weight:
-            task.template.set_params(class_weight=class_weight)
-        if epsilon is not None:
+        if not regression:
+            weights = _class_weights(class_weight, labels)
+            task.template.set_params(class_weight=weights, probability=probability)
+            positive = positive or positive_of(np.array(labels))
+        elif epsilon is not None:
             task.template.set_params(epsilon=epsilon)
-        return replace(task, Cs=list(dict.fromkeys(Cs)) or task.Cs)
+        return replace(
+            task,
+            Cs=list(dict.fromkeys(Cs)) or task.Cs,
+            positive=positive,
+            groups=_groups(groups, data, paths, options),
+            similarity=soft,
+            scoring=scoring or task.scoring,
+            refine=refine,
+        )
 
     @classmethod
     def of(
@@ -122,7 +142,7 @@ class Task:
         power = round(math.log10(spread)) if 0 < spread < math.inf else 0
         epsilon, tol, scale, *Cs = (float(f"{x}e{power}") for x in (0.1, 0.001, 1, *_CS))
         template = KernelSVR(epsilon=epsilon, tol=tol, n_jobs=jobs, device=device)
-        return cls(data, options, targets, template, kernels, Cs, scale)
+        return cls(data, options, targets, template, kernels, Cs, scale, scoring="r2")
 
     @property
     def is_regression(self) -> bool:
@@ -139,42 +159,31 @@ class Task:
         return Counter(self.targets).most_common(2)[1][1] >= FOLDS
 
     @property
-    def score_name(self) -> str:
-        if self.is_regression:
-            return "R²"
-        return "balanced accuracy" if self.template.class_weight else "accuracy"
+    def scorer(self) -> Scorer:
+        """What the choice goes by."""
+        return Scorer(self.scoring, self.positive, getattr(self.template, "class_weight", None))
 
     def search(self, nested: bool = False) -> KernelSearchCV:
-        def scorer(model: Any, X: Any, y: NDArray[Any]) -> float:
-            return self.score(y, model.predict(X))
-
-        named = self.named_kernels or None
+        named, scorer = self.named_kernels or None, self.scorer
         grid = Grid(self.template, named, self.Cs, scorer, self.items, self.targets)
         splits = grid.splits(FOLDS, 0, self.groups)
         subsets = [train for train, _ in splits]
-        kernels = grid.settle_kernels(subsets, KINDS[self.data.kind].family, self.similarity)
-        job = self.template, self.items, grid.workload(subsets)
-        if any(recomputes(kernel, *job) for kernel in kernels):
+        workload, family = grid.workload(subsets), family_for(self.data.kind)
+        kernels = named or affordable(suited(self.items, family, self.similarity), grid, workload)
+        if any(recomputes(kernel, self.template, self.items, workload) for kernel in kernels):
             warnings.warn(
                 "the Gram matrix does not fit in memory, so each fold computes its own values; "
                 "it is far quicker to choose --kernel and -C on a sample, and to use --test",
                 stacklevel=2,
             )
         cv = FOLDS if nested or self.groups is None else splits
-        return KernelSearchCV(self.template, kernels=kernels, Cs=self.Cs, cv=cv, scoring=scorer)
-
-    def score(self, truth: NDArray[Any], predicted: NDArray[Any]) -> float:
-        """What the choice goes by."""
-        if self.is_regression:
-            return float(r2_score(truth, predicted))
-        right = truth == predicted
-        if not self.template.class_weight:
-            return float(right.mean())
-        return float(np.mean([right[truth == label].mean() for label in sorted(set(truth))]))
+        return KernelSearchCV(
+            self.template, kernels=kernels, Cs=self.Cs, cv=cv, scoring=scorer, refine=self.refine
+        )
 
     def fit(self) -> tuple[Any, list[Candidate]]:
         """The best model, trained on all the items, and the candidates if there was a choice."""
-        if len(self.named_kernels) == len(self.Cs) == 1:
+        if len(self.named_kernels) == len(self.Cs) == 1 and not self.refine:
             return self._fit(self.named_kernels[0], self.Cs[0]), []
         if not self.can_cross_validate:
             warnings.warn("there are too few items to choose by cross-validation", stacklevel=2)
@@ -192,7 +201,9 @@ class Task:
             raise ValueError(
                 f"cross-validation needs {need} or more; check the labels, or use --test"
             )
-        return evaluate(self.search(True), self.items, self.targets, cv=FOLDS, groups=self.groups)
+        found = evaluate(self.search(True), self.items, self.targets, cv=FOLDS, groups=self.groups)
+        found._positive = self.positive
+        return found
 
     def tested(self, test: Dataset) -> Evaluation:
         truth = targets_of(test, self.is_regression, self.options.decimal)
@@ -201,10 +212,18 @@ class Task:
             if len(unseen) == len(set(truth)) and test._labelled_by_name:
                 raise ValueError(f"{problem}; name the test files as the training files are named")
             warnings.warn(f"{problem}, so it is never predicted", stacklevel=2)
+        copies = copies_among(Items([*self.items, *items_of(test)]))
+        if seen := np.isin(copies[len(self.items) :], copies[: len(self.items)]).sum():
+            warnings.warn(
+                f"{seen:,} of the {len(test):,} test items are also training items, which flatters",
+                stacklevel=2,
+            )
         model, tried = self.fit()
         choice = clone(model).set_params(kernel=model.kernel_)
         fold = Fold.of(np.arange(len(test)), model, items_of(test))
-        return Evaluation(choice, self.items, self.targets, truth, [fold], tried)
+        found = Evaluation(choice, self.items, self.targets, truth, [fold], tried)
+        found._positive = self.positive
+        return found
 
     def _fit(self, kernel: Kernel, C: float) -> Any:
         return clone(self.template).set_params(kernel=kernel, C=C).fit(self.items, self.targets)
@@ -221,47 +240,20 @@ def _groups(
         return read_files(paths, replace(options, label=name, kind=data.kind), None, False).labels
 
 
-def unasked(data: Dataset, similarity: Similarity | None) -> Kernel:
-    """The kernel where there is no way to choose."""
-    family = KINDS[data.kind].family
-    return (
-        PRACTICAL[family] if similarity is None else suited(items_of(data), family, similarity)[-1]
-    )
-
-
-def similarity_of(name: str | None, vectors: str | None) -> Similarity | None:
-    if vectors is None:
-        return Similarity.blosum62() if name else None
-    if name is not None:
-        raise ValueError("give --similarity or --vectors, not both")
-    if os.path.isfile(vectors) or re.search(r"\.(txt|vec|gz|bz2|xz|zst|bin)$", vectors):
-        return Similarity.from_vectors(vectors)
-    return Similarity.from_pretrained(vectors)
-
-
-def read_for_kernels(
-    paths: Sequence[str],
-    specs: Sequence[str],
-    similarity: Similarity | None,
-    options: Options,
-    label_file: str | None,
-) -> tuple[Dataset, list[Kernel]]:
-    """The data, of a kind that the named kernels take, and those kernels."""
-    kernels = [parse_kernel(spec, similarity) for spec in dict.fromkeys(specs)]
-    is_used = any(value is similarity for each in kernels for value in each.get_params().values())
-    if similarity is not None and kernels and not is_used:
-        raise ValueError(
-            "--similarity and --vectors are for all-subsequence, gap-weighted, weighted-degree and "
-            "partial-tree"
-        )
-    if options.kind is None and kernels and kernels[0]._family() in KINDS:
-        options = replace(options, kind=kernels[0]._family())
-    data = read_data(paths, options, label_file, by_name=len(paths) > 1)
-    for kernel in kernels:
-        if kernel._family() != KINDS[data.kind].family:
-            suited = " or ".join(name for name in KINDS if KINDS[name].family == kernel._family())
+def _class_weights(words: Sequence[str], labels: Sequence[str]) -> dict[str, float] | str | None:
+    if [word.lower() for word in words] in ([], ["balanced"]):
+        return "balanced" if words else None
+    weights = {}
+    for word in words:
+        label, equals, number = word.rpartition("=")
+        if not equals or label not in labels:
             raise ValueError(
-                f"{format_kernel(kernel)} does not take items of kind {data.kind}; "
-                f"use --kind {suited}"
+                f"--class-weight takes balanced or LABEL=NUMBER, not {word!r}; the data has "
+                f"{listed_classes(labels)}"
             )
-    return data, kernels
+        if not is_plain_number(number) or not 0 < float(number) < math.inf:
+            raise ValueError(
+                f"--class-weight needs a positive number for {label!r}, not {number!r}"
+            )
+        weights[label] = float(number)
+    return weights

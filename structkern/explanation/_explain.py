@@ -104,7 +104,7 @@ class Explanation:
 def explain(model: Any, item: Any, target: Any = None, *, key: Any = None) -> Explanation:
     """The exact share of each symbol, node or element of ``item`` in a model's decision.
 
-    ``model`` is a fitted `KernelSVC`, `KernelSVR` or `KernelSearchCV`, with a string, tree or set
+    ``model`` is a fitted machine or search, with a string, tree or set
     kernel or a weighted sum of them. ``target`` is the class to explain, by default the predicted
     one. ``key`` picks the field of a record.
 
@@ -120,7 +120,8 @@ def explain(model: Any, item: Any, target: Any = None, *, key: Any = None) -> Ex
     decisions = prepared.expansion(workers)(row, workers, reference.names(x)) + machine.intercept_
     prediction = machine._predictions(decisions).tolist()[0]
     if hasattr(machine, "classes_"):
-        target = machine.classes_.tolist()[machine._code(prediction if target is None else target)]
+        likeliest = int(decisions.argmax()) if hasattr(machine, "multilabel_") else prediction
+        target = machine.classes_.tolist()[machine._code(likeliest if target is None else target)]
     shares = machine._shares(target)
 
     coefficients, tables = prepared.remembered(

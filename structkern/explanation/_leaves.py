@@ -32,3 +32,8 @@ def leaves_on(kernel: Kernel, key: Any) -> list[Leaf]:
     if len(families := sorted({str(leaf.kernel._family()) for leaf in leaves})) > 1:
         raise ValueError(f"cannot explain an item that is read as a {' and a '.join(families)}")
     return leaves
+
+
+def keys_of(kernel: Kernel) -> list[Any]:
+    """The fields that a kernel reads, as `explain` takes them; None stands for the whole item."""
+    return list(dict.fromkeys(path[0] if path else None for _, path in kernel._leaves()))

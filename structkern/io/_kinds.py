@@ -67,8 +67,21 @@ def recognise(contents: Sequence[Any], sequences: bool = False) -> str:
     return "protein" if residues > 0.995 and long_enough else "text"
 
 
-def kind_of(items: Items, family: str) -> str:
+def family_for(kind: Any) -> Any:
+    """Of kernels. A record has one for each field."""
+    if isinstance(kind, dict):
+        return {key: family_for(own) for key, own in kind.items()}
+    return KINDS[kind].family
+
+
+def name_of(kind: Any) -> str:
+    return " + ".join(kind.values()) if isinstance(kind, dict) else kind
+
+
+def kind_of(items: Items, family: Any) -> Any:
     """That with which a file would give items like these."""
+    if isinstance(family, dict):
+        return {key: kind_of(items.field(key), own) for key, own in family.items()}
     if family != "string":
         return family
     if not all(map(is_letters, items)):
@@ -78,7 +91,9 @@ def kind_of(items: Items, family: str) -> str:
     return kind if kind != "tree" and all(text == text.upper() for text in texts) else "text"
 
 
-def to_item(content: Any, kind: str) -> Any:
+def to_item(content: Any, kind: Any) -> Any:
+    if isinstance(kind, dict):
+        return {key: to_item(content[key], own) for key, own in kind.items()}
     if isinstance(content, str):
         return KINDS[kind].parse(content)
     found = "tree" if isinstance(content, Tree) else "vector"

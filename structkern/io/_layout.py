@@ -10,7 +10,7 @@ from ._source import Source
 
 @dataclass(frozen=True)
 class Layout:
-    items: list[Column]  # several for a vector
+    items: list[Column]  # several for a vector or a record
     label: Column | None
     id: Column | None
 
@@ -26,10 +26,13 @@ class Layout:
 
 def lay_out(source: Source, options: Options, columns: list[Column], rows: int) -> Layout:
     label = None if options.label is None else pick(source, columns, options.label, "--label")
-    item = None if options.column is None else pick(source, columns, options.column, "--column")
-    if item is not None and item is label:
+    wanted = options.column if isinstance(options.column, list | tuple) else [options.column]
+    items = [pick(source, columns, name, "--column") for name in wanted if name is not None]
+    if label in items:
         raise source.error(None, "--label and --column name the same column")
-    items = [item] if item else _known_items(source, options, columns)
+    items = items or _known_items(source, options, columns)
+    if isinstance(options.kind, dict) and len(items) != len(options.kind):
+        raise source.error(None, f"give --column for each of the fields {', '.join(options.kind)}")
     free = [column for column in columns if _is_filled(column, rows) or _is_telling(column)]
 
     def take(*found: Column | None) -> Column | None:

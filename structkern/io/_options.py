@@ -10,10 +10,10 @@ FORMATS = ("fasta", "fastq", "tsv", "csv", "xlsx", "lines", "treebank", "conllu"
 
 @dataclass(frozen=True)
 class Options:
-    kind: str | None = None
+    kind: Any = None  # for records, a dict from each field to its kind or None
     format: str | None = None
     label: str | int | None = None
-    column: str | int | None = None
+    column: Any = None  # for records, a tuple
     encoding: str | None = None
     header: bool | None = None
     decimal: str | None = None
@@ -27,6 +27,12 @@ class Options:
     known_labels: frozenset[str] | None = None
 
     def __post_init__(self) -> None:
+        if isinstance(self.column, list | tuple) and not isinstance(self.kind, dict):
+            count = len(self.column)
+            kinds = self.kind if isinstance(self.kind, list | tuple) else [self.kind] * count
+            if not count == len(kinds) == len(set(map(str, self.column))) > 0:
+                raise ValueError("name each --column once, and give --kind once or for each")
+            object.__setattr__(self, "kind", dict(zip(map(str, self.column), kinds, strict=True)))
         choices: dict[str, tuple[Any, ...]] = {
             "kind": KINDS,
             "format": FORMATS,
@@ -35,9 +41,11 @@ class Options:
             "shape": ("relation", "word"),
         }
         for name, allowed in choices.items():
-            if (value := getattr(self, name)) not in (None, *allowed):
-                listed = ", ".join(map(repr, allowed))
-                raise ValueError(f"{name} must be one of {listed}, not {value!r}")
+            given = getattr(self, name)
+            for value in given.values() if isinstance(given, dict) else [given]:
+                if value not in (None, *allowed):
+                    listed = ", ".join(map(repr, allowed))
+                    raise ValueError(f"{name} must be one of {listed}, not {value!r}")
         try:
             "".encode(self.encoding or "utf-8")
         except LookupError:

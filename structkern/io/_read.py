@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._errors import ReadError
+from ..items._collection import part_count
 from . import _numbers
 from ._formats import entries
-from ._kinds import recognise, to_item
+from ._kinds import name_of, recognise, to_item
 from ._label_file import joined_labels
 from ._options import Options
 from ._source import Entry, Source, opened
@@ -30,12 +31,13 @@ class Dataset:
     """What `read` found. ``labels`` is None if the files have none.
 
     ``items`` is a list, or a 2-D array for vectors. ``notes`` says how each file was understood.
+    A record is a dict from field to item, and its ``kind`` one from field to kind.
     """
 
     items: Any
     labels: list[str] | None
     ids: list[str]
-    kind: str
+    kind: Any
     notes: list[str] = field(default_factory=list, compare=False)
     _sources: list[Source] = field(default_factory=list, compare=False)  # of each item
     _lines: list[int] = field(default_factory=list, compare=False)
@@ -47,7 +49,7 @@ class Dataset:
 
     def __repr__(self) -> str:
         labels = "no" if self.labels is None else f"{len(set(self.labels)):,} different"
-        return f"<Dataset of {len(self):,} {self.kind} items with {labels} labels>"
+        return f"<Dataset of {len(self):,} {name_of(self.kind)} items with {labels} labels>"
 
     def _place(self, position: int) -> str:
         return self._sources[position].place(self._lines[position])
@@ -55,11 +57,11 @@ class Dataset:
 
 def read(
     *paths: PathLike,
-    kind: str | None = None,
+    kind: str | Sequence[str] | None = None,
     format: str | None = None,
     label: str | int | None = None,
     label_file: PathLike | None = None,
-    column: str | int | None = None,
+    column: str | int | Sequence[str | int] | None = None,
     encoding: str | None = None,
     header: bool | None = None,
     decimal: str | None = None,
@@ -82,7 +84,7 @@ def read(
     label_file
         A table of ids and labels. ``label`` then picks one of its columns.
     column
-        The column of the items.
+        The column of the items. A list of columns gives records, and ``kind`` may then be a list.
     encoding
         UTF-8 by default. Excel writes "cp1252" and "utf-16".
     header
@@ -163,12 +165,15 @@ class _Found(NamedTuple):
             found.contents.append(content)
         return found
 
+    def field(self, key: str) -> "_Found":
+        return self._replace(contents=[content[key] for content in self.contents])
+
 
 def _batched(found: Iterator[Entry]) -> Iterator[list[Entry]]:
     batch, parts = [], 0
     for entry in found:
         batch.append(entry)
-        parts += len(entry.content) if isinstance(entry.content, str) else entry.content.size
+        parts += part_count(entry.content)
         if len(batch) == _BATCH_ITEMS or parts > _BATCH_PARTS:
             yield batch
             batch, parts = [], 0
@@ -176,7 +181,10 @@ def _batched(found: Iterator[Entry]) -> Iterator[list[Entry]]:
         yield batch
 
 
-def _kind(files: list[_Found], given: str | None) -> str:
+def _kind(files: list[_Found], given: Any) -> Any:
+    if isinstance(first := files[0].contents[0], dict):
+        kinds = given if isinstance(given, dict) else dict.fromkeys(first, given)
+        return {key: _kind([found.field(key) for found in files], kinds[key]) for key in kinds}
     sequences = all(found.source.format in ("fasta", "fastq", "bed") for found in files)
     seen = recognise([content for found in files for content in found.contents], sequences)
     source, as_text = files[0].source, isinstance(files[0].contents[0], str)
@@ -191,7 +199,7 @@ def _kind(files: list[_Found], given: str | None) -> str:
     return given or seen
 
 
-def _dataset(files: list[_Found], kind: str, several: bool, before: int = 0) -> Dataset:
+def _dataset(files: list[_Found], kind: Any, several: bool, before: int = 0) -> Dataset:
     data = Dataset([], None, [], kind)
     for source, lines, ids, _, contents in files:
         prefix = f"{Path(source.name).name}:" if several else ""
@@ -218,7 +226,8 @@ def _dataset(files: list[_Found], kind: str, several: bool, before: int = 0) -> 
     return data
 
 
-def _describe(source: Source, count: int | None, kind: str) -> str:
+def _describe(source: Source, count: int | None, kind: Any) -> str:
+    kind = name_of(kind)
     items = f"{kind} items" if count is None else f"{count:,} {kind} item{'s' * (count > 1)}"
     return f"{source.name}: " + "; ".join([f"{items} as {source.format}", *source.findings])
 

@@ -90,8 +90,8 @@ def read_table(source: Source, options: Options) -> Iterator[Entry]:
     needed += [column for column in table.columns if len(column.cells) > 0.9 * len(table.head)]
     shortest = max(column.position for column in needed if column) + 1
 
-    mark = None
-    if len(positions) > 1 or options.kind == "vector":
+    mark, fields = None, options.kind if isinstance(options.kind, dict) else None
+    if not fields and (len(positions) > 1 or options.kind == "vector"):
         sample = [
             (line, text) for line, cells in table.head for text in _numerals(cells, positions)
         ]
@@ -117,7 +117,9 @@ def read_table(source: Source, options: Options) -> Iterator[Entry]:
         if label == "" and options.needs_labels:
             raise source.error(line, "the label is empty")
         content: Any = cells[positions[0]]
-        if mark:
+        if fields:
+            content = {key: cells[at] for key, at in zip(fields, positions, strict=True)}
+        elif mark:
             try:
                 content = np.array([_numbers.number(t, mark) for t in _numerals(cells, positions)])
             except ValueError as error:
@@ -163,7 +165,8 @@ def _find_start(source: Source, options: Options, head: list[Row], width: int) -
     if options.header is not None:
         return titles, options.header
 
-    given = [options.label, options.column, *options.known_columns]
+    fields = options.column if isinstance(options.column, list | tuple) else ()
+    given = [options.label, options.column, *fields, *options.known_columns]
     wanted = {name.casefold() for name in given if isinstance(name, str) and not name.isdecimal()}
     # A title may be as wide as the table, if it holds the separator.
     for at in range(titles, min(titles + 4, len(rows))):

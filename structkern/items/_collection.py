@@ -18,7 +18,7 @@ from ._tree import Tree
 _T = TypeVar("_T")
 
 MOST_PARTS = 2**20  # of a chunk, besides its first item
-_MOST_FIELDS = 16  # a longer list or tuple is taken for tokens
+MOST_FIELDS = 16  # a longer list or tuple is taken for tokens
 
 
 def wrong_item(item: object, expected: str) -> ItemError:
@@ -189,17 +189,17 @@ class Items:
         if self.holds_numbers:
             return np.full(len(self), self.data.shape[1])
         plain = not self.is_table and set(map(type, self.data)) <= {str, bytes, set, frozenset}
-        return np.fromiter(map(len if plain else _part_count, self), np.intp, len(self))
+        return np.fromiter(map(len if plain else part_count, self), np.intp, len(self))
 
 
-def _part_count(item: Any, depth: int = 0) -> int:
+def part_count(item: Any, depth: int = 0) -> int:
     if isinstance(item, Tree | np.ndarray) or sparse.issparse(item):
         return item.size
     if is_foreign(item, "nltk.tree", "Tree"):
         return 50  # counting would take as long as encoding
-    if isinstance(item, dict | list | tuple) and len(item) <= _MOST_FIELDS and depth < 2:
+    if isinstance(item, dict | list | tuple) and len(item) <= MOST_FIELDS and depth < 2:
         fields = item.values() if isinstance(item, dict) else item
-        return sum(_part_count(part, depth + 1) for part in fields)
+        return sum(part_count(part, depth + 1) for part in fields)
     return len(item) if isinstance(item, Sized) else 1
 
 

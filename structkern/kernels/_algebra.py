@@ -12,7 +12,6 @@ from sklearn.base import clone
 
 from .. import _checks
 from .._typing import Floats, Selection
-from ..gram._assemble import self_values
 from ..gram._batch import Batch, Term
 from ..gram._normalize import normalized
 from ..gram._values import Values, scalar
@@ -20,8 +19,7 @@ from ..gram._workers import Workers
 from ..items._collection import Items
 from ..items._encoding import Encoding
 from ._base import Kernel
-
-_ROUNDING = 1e-14  # of a kernel value, relative to its size
+from ._distances import Gaussian
 
 _Leaves = list[tuple[Kernel, tuple[Any, ...]]]
 
@@ -233,42 +231,7 @@ class _Scaled(_Combined):
 
 class _Exponential(_Combined):
     def normalized(self, workers: Workers) -> Batch:
-        return _NormalizedExponential(
-            self.parts[0], self_values(self.parts[0], workers) * scalar(0.5)
-        )
-
-
-@dataclass(frozen=True)
-class _NormalizedExponential(Batch):
-    """exp(k(x, z) − ½k(x, x) − ½k(z, z)), which holds even where k itself is beyond float64."""
-
-    inner: Batch
-    halves: Values
-
-    def __len__(self) -> int:
-        return len(self.inner)
-
-    def __getitem__(self, selection: Selection) -> Self:
-        return type(self)(self.inner[selection], self.halves[selection])
-
-    def sizes(self) -> Floats:
-        return self.inner.sizes() + 3
-
-    def indexed(self) -> Self:
-        return type(self)(self.inner.indexed(), self.halves)
-
-    def block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
-        values = self.inner.block(columns.inner, triangle, stop)
-        if stop[0]:
-            return values
-        means = self.halves[:, None] + columns.halves
-        logs = values + means * scalar(-1)
-        # Equal items must score 1, however large the rounding error of their values.
-        noise = Values(abs(logs.mantissas), logs.exponents) + means * scalar(-_ROUNDING)
-        return Values.exp(np.where(noise.mantissas > 0, logs.floats(), 0))
-
-    def diagonal(self, stop: bytearray) -> Values:
-        return Values(np.ones(len(self)))
+        return Gaussian.of(self.parts[0], workers)
 
 
 def _power(exponent: int, values: Values) -> Values:

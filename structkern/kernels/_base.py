@@ -91,6 +91,26 @@ class Kernel(BaseEstimator, ABC):
             raise overflow(f"{items.where(position)} with itself", values.dtype)
         return values
 
+    def distances(
+        self, X: Iterable[Any], Y: Iterable[Any] | None = None, **settings: Any
+    ) -> NDArray[Any]:
+        """√(k(x, x) + k(z, z) − 2 k(x, z)), for neighbours, clustering and embeddings.
+
+        The settings are those of a call.
+        """
+        from ._distances import Distance  # which derives from Kernel
+
+        return Distance(self)(X, Y, **settings)
+
+    def for_gaussian_process(self, bounds: tuple[float, float] | str | None = None) -> Any:
+        """This kernel for scikit-learn's Gaussian processes, which fit its decays, σ and γ.
+
+        Each stays within ``bounds``: by default a factor of 100 either way. "fixed" fits none.
+        """
+        from ._gaussian_process import GaussianProcessKernel  # slow to import
+
+        return GaussianProcessKernel.of(clone(self), bounds)
+
     def calibrate(self, X: Iterable[Any], *, n_jobs: int | None = None) -> Self:
         """A copy with each ``"auto"`` replaced by a number that suits the items of ``X``."""
         return self._calibrated(Items.of(X), Workers(n_jobs))

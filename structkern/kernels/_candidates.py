@@ -1,5 +1,8 @@
 """The short list of kernels that a search tries when the user names none."""
 
+from functools import reduce
+from operator import add
+
 import numpy as np
 from sklearn.base import clone
 
@@ -9,7 +12,7 @@ from ..items._encoding import Encoding
 from ..items._families import is_dna, is_letters
 from ._base import Kernel
 from ._blosum import AMINO_ACIDS
-from ._choice import PRACTICAL, family_of
+from ._choice import PRACTICAL, Family, family_of
 from ._similarity import Similarity
 from .strings._all_subsequence import AllSubsequenceKernel
 from .strings._gap_weighted import GapWeightedKernel
@@ -21,12 +24,22 @@ from .strings._windows import GappedKmerKernel
 from .trees._all_subtree import AllSubtreeKernel
 from .trees._partial_tree import PartialTreeKernel
 
+_SOFT = ("string", "tree")  # the families that take a similarity
+
 
 def suited(
-    items: Items, family: str | None = None, similarity: Similarity | None = None
+    items: Items, family: Family | None = None, similarity: Similarity | None = None
 ) -> list[Kernel]:
-    """Normalised."""
+    """Normalised. For records, sums of one candidate for each field."""
     family = family or family_of(items)
+    if isinstance(family, dict):
+        soft = {key: similarity if own in _SOFT else None for key, own in family.items()}
+        lists = [
+            [kernel.on(key) for kernel in suited(items.field(key), own, soft[key])]
+            for key, own in family.items()
+        ]
+        longest = max(map(len, lists))
+        return [reduce(add, [own[at % len(own)] for own in lists]) for at in range(longest)]
     kernels = _suited(items, family)
     if similarity is None and family == "string" and _are_proteins(items):
         similarity = Similarity.blosum62()
@@ -41,7 +54,7 @@ def _smoothed(items: Items, family: str, similarity: Similarity) -> list[Kernel]
             PartialTreeKernel(0.4, 0.6, root_decay=root, similarity=similarity)
             for root in (1.0, 0.7)
         ]
-    if family != "string":
+    if family not in _SOFT:
         raise ValueError(f"a similarity is for strings and trees, and these are {family}s")
     kernels: list[Kernel] = [AllSubsequenceKernel("auto", similarity=similarity)]
     if not all(map(is_letters, items)):

@@ -1,11 +1,14 @@
 """The kernel that ``kernel="auto"`` stands for."""
 
 from collections import Counter
+from collections.abc import Sized
+from functools import reduce
+from operator import add
 from typing import Any
 
 import numpy as np
 
-from ..items._collection import Items, wrong_item
+from ..items._collection import MOST_FIELDS, Items, wrong_item
 from ..items._encode import is_bracketed
 from ..items._families import family_of_type, is_number, is_tree_object
 from ._base import Kernel
@@ -23,14 +26,38 @@ PRACTICAL: dict[str, Kernel] = {
 }
 
 
-def family_of(items: Items) -> str:
+Family = str | dict[Any, Any]  # for records, that of each field
+
+
+def practical(family: Family) -> Kernel:
+    if isinstance(family, str):
+        return PRACTICAL[family]
+    return reduce(add, [practical(own).on(key) for key, own in family.items()])
+
+
+def family_of(items: Items) -> Family:
     if are_vectors(items):
         return "vector"
     if all(is_tree_object(item) or is_bracketed(item) for item in items):
         return "tree"
+    keys = _fields(next(iter(items)))
+    if keys and all(isinstance(item, Sized) and len(item) == len(keys) for item in items):
+        return {key: family_of(items.field(key)) for key in keys}
     families = Counter(items.map(_family))
     # The majority decides, so that the kernel's error will name the stray item.
     return families.most_common(1)[0][0]
+
+
+def _fields(item: Any) -> list[Any]:
+    """A dict is a record, and so is a list that holds trees or sets, which are no tokens."""
+    if isinstance(item, dict) and all(map(family_of_type, item.values())):
+        return list(item)
+    if isinstance(item, list | tuple) and not is_tree_object(item):
+        if any(isinstance(part, set) or is_tree_object(part) for part in item[:MOST_FIELDS]):
+            return list(range(len(item)))
+        if 1 < len(item) <= MOST_FIELDS and all(map(is_bracketed, item)):
+            return list(range(len(item)))
+    return []
 
 
 def _family(item: Any) -> str:

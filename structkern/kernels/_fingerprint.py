@@ -13,6 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from .._registry import is_public
+from .._typing import Indices
 from ..gram._assemble import Job
 from ..items._collection import Items, Record
 from ..items._encode import flatten_tree
@@ -39,6 +40,15 @@ def fingerprint(kernel: Any, sides: Sequence[Items], job: Job) -> dict[str, str]
         for item in side:
             items.update(_digest(item))
     return {"kernel": _digest(described).hex(), "items": items.hexdigest()}
+
+
+def copies_among(items: Items) -> Indices:
+    """A number per item, equal for equal items. Its order depends on their content alone."""
+    try:
+        digests = np.frombuffer(b"".join(map(_digest, items)), "<i8")[::4]
+    except (pickle.PicklingError, AttributeError, RecursionError, TypeError, ValueError):
+        return np.arange(len(items))  # if an item is broken, the kernel will say so
+    return digests.astype(np.intp)
 
 
 def _probe(job: Job) -> list[str]:

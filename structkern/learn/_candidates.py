@@ -5,7 +5,6 @@ from typing import Any
 
 from ..items._collection import Items
 from ..kernels._base import Kernel
-from ..kernels._candidates import suited
 from ._routes import Routes, Workload
 from ._svm import SupportVectorMachine
 
@@ -14,14 +13,8 @@ _AFFORDABLE_SECONDS = 120  # on one core, so that the choice is the same on ever
 _AFFORDABLE_MULTIPLE = 10  # of the cheapest candidate's
 
 
-def candidates(
-    template: SupportVectorMachine,
-    items: Items,
-    workload: Workload,
-    family: str | None = None,
-    similarity: Any = None,
-) -> list[Kernel]:
-    kernels, workers = suited(items, family, similarity), template._workers().on_cpu()
+def affordable(kernels: list[Kernel], grid: Any, workload: Workload) -> list[Kernel]:
+    items, workers = grid.items, grid.template._workers().on_cpu()
     costs = [Routes(each._sketch(items, workers), workload).cost / 1e9 for each in kernels]
     limit = max(_AFFORDABLE_SECONDS, _AFFORDABLE_MULTIPLE * min(costs))
     for kernel, cost in zip(kernels, costs, strict=True):

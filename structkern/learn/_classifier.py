@@ -3,19 +3,22 @@
 import reprlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import combinations
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.metaestimators import available_if
 
 from .. import _checks
 from .._typing import Floats, Indices
 from ..gram._weights import Weights
 from ..items._collection import Items
+from . import _probabilities
 from ._dual import Problem, Solution
-from ._labels import class_labels
+from ._labels import class_labels, positive_of
+from ._schemes import OneAgainstOne, OnePerLabel
 from ._sources import KernelLike
 from ._svm import SupportVectorMachine
 
@@ -31,6 +34,8 @@ class KernelSVC(ClassifierMixin, SupportVectorMachine):
         The price of an item inside the margin. ``np.inf`` is the hard margin.
     class_weight : None, "balanced", or a dict from label to weight
         Multiplies C for each class.
+    probability : bool
+        Also fit sigmoids, on decisions from five folds, for `predict_proba`.
     tol : float
         The largest violation of the optimality conditions that is accepted.
     max_iter : int or None
@@ -43,7 +48,8 @@ class KernelSVC(ClassifierMixin, SupportVectorMachine):
     Attributes
     ----------
     classes_, support_, n_support_, dual_coef_, intercept_, n_iter_
-        Laid out as in scikit-learn's ``SVC``. Several classes are trained one against one.
+        Laid out as in scikit-learn's ``SVC``. Several classes are trained one against one. If
+        ``y`` is an indicator matrix, each of its columns is a class with a machine of its own.
     kernel_
         The kernel in use, with every "auto" replaced.
     support_vectors_
@@ -60,6 +66,7 @@ class KernelSVC(ClassifierMixin, SupportVectorMachine):
         *,
         C: float = 1.0,
         class_weight: Mapping[Any, float] | str | None = None,
+        probability: bool = False,
         tol: float = 1e-3,
         max_iter: int | None = None,
         cache_size: float | None = None,
@@ -70,6 +77,7 @@ class KernelSVC(ClassifierMixin, SupportVectorMachine):
         self.kernel = kernel
         self.C = C
         self.class_weight = class_weight
+        self.probability = probability
         self.tol = tol
         self.max_iter = max_iter
         self.cache_size = cache_size
@@ -83,51 +91,80 @@ class KernelSVC(ClassifierMixin, SupportVectorMachine):
         With more, one value per item and class: its votes, plus less than ⅓ that grows with the
         sum of its pairwise decisions.
         """
-        return self._reduce_decisions(X, self._class_scores)
+        return self._reduce_decisions(X, self._scores)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The class with the most votes. A pairwise decision of 0 votes for the later class."""
         return self._reduce_decisions(X, self._predictions)
 
-    def _predict_with_scores(self, X: Any) -> tuple[NDArray[Any], Floats]:
-        """`predict` and `decision_function` in one pass."""
-        both = self._reduce_decisions(
-            X, lambda pairs: np.column_stack([self._winners(pairs), self._class_scores(pairs)])
-        )
-        scores = both[:, 1] if len(self.classes_) == 2 else both[:, 1:]
-        return self.classes_[both[:, 0].astype(np.intp)], scores
+    @available_if(lambda self: self.probability)  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> Floats:
+        """A column per class. Near a boundary, the likeliest may differ from the predicted one."""
+        if not hasattr(self, "sigmoids_"):
+            raise NotFittedError("predict_proba needs a fit with probability=True")
+        return self._reduce_decisions(X, self._probabilities)
+
+    @available_if(lambda self: self.probability)  # type: ignore[untyped-decorator]
+    def predict_log_proba(self, X: Any) -> Floats:
+        """The logarithms of `predict_proba`."""
+        return np.log(self.predict_proba(X))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
+
+    @property
+    def _scheme(self) -> OneAgainstOne | OnePerLabel:
+        return (OnePerLabel if hasattr(self, "multilabel_") else OneAgainstOne)(self.classes_)
 
     def _predictions(self, decisions: Floats) -> NDArray[Any]:
-        return self.classes_[self._winners(decisions)]
+        return self._scheme.predictions(decisions)
+
+    def _scores(self, decisions: Floats) -> Floats:
+        return self._scheme.scores(decisions)
+
+    def _probabilities(self, decisions: Floats) -> Floats:
+        chances = _probabilities.chances(decisions, self.sigmoids_)
+        return self._scheme.probabilities(chances, decisions)
 
     def _code(self, target: Any) -> int:
         classes = self.classes_.tolist()
-        if target is None and len(classes) == 2:
+        if target is None and len(self.intercept_) == 1:
             target = getattr(self, "positive_", classes[1])
         if target not in classes:
             raise ValueError(f"target must be one of {reprlib.repr(classes)}, not {target!r}")
         return classes.index(target)
 
     def _shares(self, target: Any) -> Floats:
-        count, pairs = len(self.classes_), np.array(list(combinations(self._codes(), 2)))
-        return (pairs == self._code(target)) @ ([-1, 1] if count == 2 else [1, -1]) / (count - 1)
+        return self._scheme.shares(self._code(target))
 
-    def _class_scores(self, decisions: Floats) -> Floats:
-        if len(self.classes_) == 2:
-            return decisions[:, 0]
-        sums = self._per_class(decisions, -decisions)
-        return self._votes(decisions) + sums / (3 * (abs(sums) + 1))
-
-    def _winners(self, decisions: Floats) -> Indices:
-        if len(self.classes_) == 2:
-            return (decisions[:, 0] >= 0).astype(np.intp)
-        return self._votes(decisions).argmax(axis=1)
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        _checks.flag("probability", self.probability)
 
     def _targets(self, y: Any, items: Items) -> NDArray[Any]:
         return class_labels(y, items)
 
-    def _weigh(self, targets: NDArray[Any], weights: Floats) -> Floats:
-        """Also sets ``classes_``."""
+    def _admit(self, items: Items, targets: NDArray[Any], weights: Floats) -> None:
+        used = self._bounds(targets, weights) > 0
+        if not self.probability or targets.ndim == 2:
+            return
+        classes, codes = np.unique(targets[used], return_inverse=True)
+        counts = np.bincount(codes, np.maximum(weights[used], 1))  # a weight stands for copies
+        if counts.min() < _probabilities.FEWEST:
+            raise ValueError(
+                f"the class {classes.tolist()[counts.argmin()]!r} is too small to calibrate: "
+                f"probabilities need {_probabilities.FEWEST} items of each class, and it has "
+                f"{counts.min():g}"
+            )
+
+    def _bounds(self, targets: NDArray[Any], weights: Floats) -> Floats:
+        """Also sets ``classes_``. With several labels an item, it has a column for each."""
+        if targets.ndim == 2:
+            self.classes_, self.multilabel_ = np.arange(targets.shape[1]), True
+            each = [self._class_weights([0, 1], own[weights > 0])[own] for own in targets.T]
+            return super()._bounds(targets, weights[:, None] * np.transpose(each))
         classes, codes = np.unique(targets, return_inverse=True)
         weights = weights * self._class_weights(classes.tolist(), codes[weights > 0])[codes]
         self.classes_ = np.unique(targets[weights > 0])
@@ -136,7 +173,7 @@ class KernelSVC(ClassifierMixin, SupportVectorMachine):
                 f"a classifier needs two classes or more, but the items that have any weight "
                 f"belong to {len(self.classes_)} class: {self.classes_.tolist()}"
             )
-        return weights
+        return super()._bounds(targets, weights)
 
     def _class_weights(self, classes: list[Any], codes: Indices) -> Floats:
         if self.class_weight is None:
@@ -155,68 +192,32 @@ class KernelSVC(ClassifierMixin, SupportVectorMachine):
         return len(codes) / (np.count_nonzero(counts) * np.maximum(counts, 1))
 
     def _pose(self, gram: Floats, targets: NDArray[Any], weights: Floats) -> list[Problem]:
-        codes = np.searchsorted(self.classes_, targets)
-        members = [np.flatnonzero((codes == code) & (weights > 0)) for code in self._codes()]
-        # With many classes, each one's own square serves many pairs, so it is gathered once.
-        squares = None
-        entries = sum(len(own) ** 2 for own in members)
-        if (
-            len(members) > 4
-            and isinstance(gram, np.ndarray)
-            and entries < min(gram.size / 8, 2**27)
-        ):
-            squares = [gram[np.ix_(own, own)].astype(np.float64, copy=False) for own in members]
-        diagonal, problems = gram.diagonal().astype(np.float64), []
-        for first, second in combinations(self._codes(), 2):
-            index = np.concatenate([members[first], members[second]])
-            corners = (squares[first], squares[second]) if squares else None
-            if corners is None:
-                index.sort()  # reads each row in order, and in place if it needs all of it
-            # As in SVC, the positive class is the second of two, but the first of a pair of many.
-            signs = np.where(codes[index] == (second if len(members) == 2 else first), 1.0, -1.0)
-            bounds = signs * self.C * weights[index]
-            box = np.minimum(bounds, 0), np.maximum(bounds, 0)
-            problems.append(Problem(gram, index, diagonal[index], signs, *box, corners=corners))
-        return problems
+        bounds = self._bounds(targets, weights)
+        return self._scheme.pose(gram, targets, bounds, weights)
 
     def _collect(
         self, targets: NDArray[Any], problems: Sequence[Problem], solutions: Sequence[Solution]
     ) -> None:
-        # Row r holds an item's coefficient against the r-th of the classes other than its own.
-        codes = np.searchsorted(self.classes_, targets)
-        coefficients = np.zeros((len(self.classes_) - 1, len(targets)))
-        pairs = combinations(self._codes(), 2)
-        for (first, second), problem, solution in zip(pairs, problems, solutions, strict=True):
-            rows = np.where(codes[problem.index] == first, second - 1, first)
-            coefficients[rows, problem.index] = solution.coefficients
+        found = self._scheme.collect(targets, problems, solutions)
+        self.support_, self.n_support_, self.dual_coef_ = found
+        if (positive := positive_of(self.classes_)) is not None:
+            self.positive_ = positive
 
-        used = np.flatnonzero(coefficients.any(axis=0))
-        self.support_ = used[codes[used].argsort(kind="stable")]
-        self.n_support_ = np.bincount(codes[used], minlength=len(self.classes_))
-        self.dual_coef_ = coefficients[:, self.support_]
+    def _calibrate(
+        self, items: Items, targets: NDArray[Any], weights: Floats, problems: Sequence[Problem]
+    ) -> None:
+        if self.probability:
+            strata = np.unique(targets, axis=0 if targets.ndim == 2 else None, return_inverse=True)
+            folds = _probabilities.folds_of(self._source.copies(items), strata[1].ravel(), weights)
+            self.sigmoids_ = _probabilities.fit_sigmoids(self, problems, folds)
 
     def _problem_sizes(self, targets: NDArray[Any]) -> tuple[Indices, float]:
-        counts = np.array(list(Counter(targets.tolist()).values()))
-        return np.add.outer(counts, counts)[np.triu_indices(len(counts), 1)], 1.0
+        if targets.ndim == 2:
+            sizes = np.full(targets.shape[1], len(targets))
+        else:
+            counts = np.array(list(Counter(targets.tolist()).values()))
+            sizes = np.add.outer(counts, counts)[np.triu_indices(len(counts), 1)]
+        return np.tile(sizes, _probabilities.FOLDS if self.probability else 1), 1.0
 
     def _weights(self) -> Weights:
-        count = len(self.classes_)
-        pairs = np.zeros((count, count), np.intp)
-        pairs[np.triu_indices(count, 1)] = np.arange(len(self.intercept_))
-        columns = (pairs + pairs.T)[~np.eye(count, dtype=bool)].reshape(count, -1)
-        bounds = np.r_[0, np.cumsum(self.n_support_)]
-        return Weights(self.dual_coef_.copy(), bounds, columns, len(self.intercept_))
-
-    def _codes(self) -> range:
-        return range(len(self.classes_))
-
-    def _votes(self, decisions: Floats) -> Floats:
-        return self._per_class(decisions > 0, decisions <= 0)
-
-    def _per_class(self, for_first: NDArray[Any], for_second: NDArray[Any]) -> Floats:
-        """Sum per class what each pair of classes gives to its first and to its second."""
-        totals = np.zeros((len(self.classes_), len(for_first)))
-        for pair, (first, second) in enumerate(combinations(self._codes(), 2)):
-            totals[first] += for_first[:, pair]
-            totals[second] += for_second[:, pair]
-        return totals.T
+        return self._scheme.weights(self.dual_coef_, self.n_support_)

@@ -5,7 +5,7 @@ works on short rows. Convergence is judged on all of them, always.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
@@ -45,6 +45,13 @@ class Problem:
     corners: tuple[Floats, Floats] | None = None
     cache_bytes: int = _CACHE_BYTES  # for gathered rows
     rough: bool = False  # whether any w will do whose primal objective is nearly the least
+    weights: Floats | None = None  # of the items, for probabilities
+
+    def two_sided(self) -> "Problem":
+        """If all targets are alike, one whose solution has that target for its bias."""
+        if np.ptp(self.targets):
+            return self
+        return replace(self, lower=-abs(self.targets), upper=abs(self.targets))
 
     @property
     def cost(self) -> float:

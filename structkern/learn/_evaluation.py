@@ -11,7 +11,9 @@ from sklearn.base import clone
 
 from .._errors import GramWarning, NotSeparableError
 from .._typing import Floats, Indices
-from ._grid import Grid, Split, Trial
+from ._folds import Split
+from ._grid import Grid, Trial
+from ._refine import refine
 from ._results import Candidate, Evaluation, Fold
 from ._search import KernelSearchCV, grid_of
 from ._svm import SupportVectorMachine
@@ -44,6 +46,8 @@ def evaluate(
     outer = grid.splits(cv, random_state, groups)
     if sorted(at for _, test in outer for at in test.tolist()) != list(range(len(grid.targets))):
         raise ValueError("cv must test each item exactly once, as KFold does")
+    if search is not None and search.refine:
+        return _refined(search, grid, outer, groups)
     inner = []
     if search and len(grid.settle_kernels([train for train, _ in outer])) * len(grid.Cs) > 1:
         inner = _inner_fits(search, grid, outer, groups)
@@ -74,6 +78,19 @@ def evaluate(
         if plain.size > 1
     ]
     choice = clone(grid.template).set_params(kernel=chosen.kernel, C=grid.Cs[row])
+    return Evaluation(choice, grid.items, grid.targets, None, folds, candidates)
+
+
+def _refined(search: Any, grid: Grid, outer: list[Split], groups: Any) -> Evaluation:
+    """Its path depends on the scores, so each outer fold takes a whole search of its own."""
+    folds = []
+    for train, test in outer:
+        leader = refine(grid, grid.splits(search.cv or 5, search.random_state, groups, train))[1]
+        model = grid.fit(leader.kernel, leader.C, train)
+        folds.append(Fold.of(test, model, grid.items.take(test)))
+    entries, leader = refine(grid, outer)
+    candidates = [Candidate(each.kernel, each.C, float(each.scores.mean())) for each in entries]
+    choice = clone(grid.template).set_params(kernel=leader.kernel, C=leader.C)
     return Evaluation(choice, grid.items, grid.targets, None, folds, candidates)
 
 
@@ -121,9 +138,8 @@ class _Tried:
     def exact_fold(self, grid: Grid, row: int, number: int, split: Split) -> Fold:
         """With a model that takes items, and is what `fit` would give."""
         (train, test), fold = split, self.folds[row, number]
-        if self.is_rough:
-            model = clone(grid.template).set_params(kernel=self.kernel, C=grid.Cs[row])
-            model.fit(grid.X, grid.targets, np.bincount(train, minlength=len(grid.targets)))
+        if self.is_rough or getattr(grid.template, "probability", False):
+            model = grid.fit(self.kernel, grid.Cs[row], train)
             return Fold.of(test, model, grid.items.take(test))
         model = copy(fold.model)
         model.kernel = model.kernel_ = self.kernel

@@ -9,24 +9,26 @@ from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn import model_selection
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import FitFailedWarning
-from sklearn.metrics import check_scoring
+from sklearn.metrics import check_scoring, get_scorer
 
 from .. import _checks
 from .._errors import NotSeparableError
-from .._typing import Indices
+from .._lazy import lazy
+from .._typing import Floats, Indices
 from ..gram._on_demand import FoldedGram
 from ..items._collection import Items
 from ..items._encoding import passing_forms
-from ._candidates import candidates
+from ..kernels._candidates import suited
+from ._candidates import affordable
 from ._dual import Problem
+from ._folds import Split, split
+from ._probabilities import FEWEST
 from ._routes import Workload
 from ._sources import source_of
 from ._svm import SupportVectorMachine, sample_weights
 
-Split = tuple[Indices, Indices]
 _Result = TypeVar("_Result")
 
 
@@ -51,55 +53,73 @@ class Grid:
         self.targets = machine._targets(y, self.items)
         self.weights = sample_weights(sample_weight, len(self.targets))
         self.is_weighted = sample_weight is not None
-        machine._weigh(self.targets, self.weights)  # refuses a single class before any work
+        machine._admit(self.items, self.targets, self.weights)
+        self.source = machine._source
+        _try_score(template, scoring, self.targets)
+
+    @lazy
+    def copies(self) -> Indices:
+        return self.source.copies(self.items)
 
     def splits(self, cv: Any, random_state: Any, groups: Any, among: Any = None) -> list[Split]:
-        """A number of folds is shuffled, stratified to classify, and keeps groups whole."""
         among = np.arange(len(self.targets)) if among is None else among
-        classifies, targets = is_classifier(self.template), self.targets[among]
         if groups is not None and len(groups) != len(self.targets):
             raise ValueError(f"groups has {len(groups)} entries, for {len(self.targets)} items")
         groups = None if groups is None else np.asarray(groups)[among]
-        if isinstance(cv, Integral):
-            if groups is not None and (count := len(set(groups.tolist()))) < int(cv):
-                raise ValueError(f"{cv} folds need {cv} groups or more, and there are {count}")
-            name = f"{'Stratified' * classifies}{'Group' * (groups is not None)}KFold"
-            cv = getattr(model_selection, name)(cv, shuffle=True, random_state=random_state)
-        found = model_selection.check_cv(cv).split(targets, targets, groups)
+        copies = self.copies[among] if groups is None and isinstance(cv, Integral) else None
+        found = split(cv, self.targets[among], self._has_classes, random_state, groups, copies)
         return [(among[train], among[test]) for train, test in found]
 
-    def workload(self, subsets: Sequence[Indices]) -> Workload:
+    def workload(self, subsets: Sequence[Indices], Cs: Sequence[float] = ()) -> Workload:
         """That of every C on these subsets, and of one more fit on all the items."""
         targets, weights = self.targets, self.weights
-        models = [clone(self.template).set_params(C=C) for C in sorted(self.Cs)]
+        models = [self.for_folds().set_params(C=C) for C in sorted(Cs or self.Cs)]
         used = [subset for subset in subsets if weights[subset].any()]
         parts = (m._workload(targets[s], weights[s], rough=True) for m in models for s in used)
         return sum(parts, models[0]._workload(targets, weights))
 
-    def settle_kernels(
-        self, subsets: Sequence[Indices], family: str | None = None, similarity: Any = None
-    ) -> list[Any]:
+    def for_folds(self) -> Any:
+        """A new machine, which fits probabilities only if the score might need them."""
+        model = clone(self.template)
+        if getattr(model, "probability", False) and not _needs_probabilities(self.scoring):
+            model.probability = False
+        return model
+
+    def fit(self, kernel: Any, C: float, among: Any = slice(None)) -> Any:
+        """A model that takes items, trained on some of them."""
+        weights = np.zeros(len(self.targets))
+        weights[among] = self.weights[among]
+        model = self.template._for_each([kernel, *(self.kernels or ())])[0]
+        return model.set_params(C=C).fit(self.X, self.targets, weights)
+
+    @property
+    def _has_classes(self) -> bool:
+        return is_classifier(self.template) and self.targets.ndim == 1
+
+    def settle_kernels(self, subsets: Sequence[Indices]) -> list[Any]:
         """Unless they were named, those that can be afforded on these subsets."""
         if self.kernels is None:
-            self.kernels = candidates(
-                self.template, self.items, self.workload(subsets), family, similarity
-            )
+            self.kernels = affordable(suited(self.items), self, self.workload(subsets))
         return self.kernels
 
-    def run(self, subsets: Sequence[Indices], use: Callable[["Trial"], _Result]) -> list[_Result]:
-        """``use`` of each kernel's trial. Only one matrix is held at a time."""
-        if is_classifier(self.template) and any(len(set(self.targets[s])) < 2 for s in subsets):
+    def check_subsets(self, subsets: Sequence[Indices]) -> None:
+        if self._has_classes and any(len(set(self.targets[s])) < 2 for s in subsets):
             raise ValueError(
                 "a fold is left with 1 class to train on: the others have too few items"
             )
+
+    def trial(self, machine: Any, subsets: Sequence[Indices], workload: Workload) -> "Trial":
+        items = machine._training_items(self.X)
+        with passing_forms(items):
+            gram = machine._training_gram(items, workload)
+        return Trial(self, machine, items, gram, subsets, self.Cs)
+
+    def run(self, subsets: Sequence[Indices], use: Callable[["Trial"], _Result]) -> list[_Result]:
+        """``use`` of each kernel's trial. Only one matrix is held at a time."""
+        self.check_subsets(subsets)
         workload = self.workload(subsets)
-
-        def trial(machine: SupportVectorMachine) -> Trial:
-            items = machine._training_items(self.X)
-            with passing_forms(items):
-                return Trial(self, machine, items, machine._training_gram(items, workload), subsets)
-
-        return [use(trial(each)) for each in self.template._for_each(self.settle_kernels(subsets))]
+        machines = self.template._for_each(self.settle_kernels(subsets))
+        return [use(self.trial(machine, subsets, workload)) for machine in machines]
 
 
 @dataclass(frozen=True)
@@ -111,6 +131,7 @@ class Trial:
     items: Items
     gram: Any
     subsets: Sequence[Indices]
+    Cs: Sequence[float]
 
     @property
     def is_rough(self) -> bool:
@@ -124,12 +145,12 @@ class Trial:
         """
         template, targets, gram = self.grid.template, self.grid.targets, self.gram
         waiting: list[tuple[int, int, SupportVectorMachine, list[Problem]]] = []
-        for number, subset in enumerate(self.subsets):
-            weights = self.grid.weights * np.bincount(subset, minlength=len(targets))
-            for row, C in enumerate(self.grid.Cs):
-                model = clone(template).set_params(kernel="precomputed", C=C)
+        for number in range(len(self.subsets)):
+            weights = self._weights(number)
+            for row, C in enumerate(self.Cs):
+                model = self.grid.for_folds().set_params(kernel="precomputed", C=C)
                 model._fit_kernel(model._training_items(gram))
-                posed = model._pose(gram, targets, model._weigh(targets, weights))
+                posed = model._pose(gram, targets, weights)
                 waiting.append((row, number, model, [replace(one, rough=True) for one in posed]))
             # Solve once there is enough to keep every thread busy.
             problems = [problem for *_, posed in waiting for problem in posed]
@@ -142,8 +163,14 @@ class Trial:
                 except NotSeparableError as error:
                     warnings.warn(f"C=inf gets no score: {error}", FitFailedWarning, stacklevel=6)
                 else:
+                    if getattr(model, "probability", False):
+                        model._calibrate(Items(gram), targets, self._weights(column), posed)
                     yield row, column, model
             waiting.clear()
+
+    def _weights(self, subset: int) -> Floats:
+        weights = self.grid.weights
+        return weights * np.bincount(self.subsets[subset], minlength=len(weights))
 
     def score(self, model: Any, test: Indices) -> float:
         weights = self.grid.weights[test] if self.grid.is_weighted else None
@@ -151,11 +178,8 @@ class Trial:
 
     def train(self, C: float) -> SupportVectorMachine:
         """On all the items."""
-        model, targets = self.machine, self.grid.targets
-        model.set_params(kernel=model.kernel_, C=C)
-        return model._train(
-            self.items, self.gram, targets, model._weigh(targets, self.grid.weights)
-        )
+        model = self.machine.set_params(kernel=self.machine.kernel_, C=C)
+        return model._train(self.items, self.gram, self.grid.targets, self.grid.weights)
 
 
 def score(model: Any, scoring: Any, X: Any, y: NDArray[Any], sample_weight: Any) -> float:
@@ -163,8 +187,32 @@ def score(model: Any, scoring: Any, X: Any, y: NDArray[Any], sample_weight: Any)
     return float(check_scoring(model, scoring)(model, X, y, **weighted))
 
 
+def _try_score(template: Any, scoring: Any, targets: NDArray[Any]) -> None:
+    """A named score that does not suit the task fails on a tiny one, before any long work."""
+    if not isinstance(scoring, str):
+        return
+    if is_classifier(template) and targets.ndim == 1:
+        y = np.unique(targets)[:3].repeat(FEWEST)
+    else:
+        y = np.array([[0, 1], [1, 0]] * 2) if targets.ndim == 2 else np.arange(4) + 0.5
+    probability = {"probability": True} if getattr(template, "probability", False) else {}
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            model = type(template)("precomputed", **probability).fit(gram := np.eye(len(y)), y)
+            score(model, scoring, gram, y, None)
+    except (AttributeError, ValueError) as error:
+        raise ValueError(f"the score {scoring} does not suit this task: {error}") from None
+
+
+def _needs_probabilities(scoring: Any) -> bool:
+    if scoring is None:
+        return False
+    scorer = get_scorer(scoring) if isinstance(scoring, str) else scoring
+    return getattr(scorer, "_response_method", "predict_proba") == "predict_proba"
+
+
 def _check_settings(template: Any, kernels: list[Any], Cs: list[float], scoring: Any) -> None:
-    if not isinstance(template, SupportVectorMachine):
+    if not isinstance(template, SupportVectorMachine) or "C" not in template.get_params():
         raise TypeError(f"estimator must be a KernelSVC or a KernelSVR, not {template!r}")
     template._check_parameters()
     if isinstance(scoring, list | tuple | set | dict):

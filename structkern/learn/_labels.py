@@ -1,11 +1,13 @@
 """Checks of the ``y`` of a fit."""
 
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils.multiclass import check_classification_targets
+from scipy import sparse
+from sklearn.utils.multiclass import check_classification_targets, is_multilabel
 from sklearn.utils.validation import column_or_1d
 
 from .._errors import ItemError
@@ -31,6 +33,10 @@ def one_per_item(y: Any, items: Items) -> NDArray[Any]:
     y = column_or_1d(y, warn=True)
     if y.dtype.kind in "fO":
         _refuse_missing(y.tolist())
+    return _as_many(y, items)
+
+
+def _as_many(y: NDArray[Any], items: Items) -> NDArray[Any]:
     if len(y) != len(items):
         raise ValueError(
             f"inconsistent numbers of samples: X holds {len(items)} items, and y {len(y)} labels"
@@ -39,9 +45,25 @@ def one_per_item(y: Any, items: Items) -> NDArray[Any]:
 
 
 def class_labels(y: Any, items: Items) -> NDArray[Any]:
+    is_matrix = len(getattr(y, "shape", ())) == 2 or _are_rows(y)
+    if is_matrix and is_multilabel(y):
+        return _as_many(_indicators(y), items)
     y = one_per_item(y, items)
     check_classification_targets(y)
     return y
+
+
+def _are_rows(y: Any) -> bool:
+    return isinstance(y, list | tuple) and all(
+        isinstance(row, list | tuple | np.ndarray) and len(row) == len(y[0]) for row in y
+    )
+
+
+def _indicators(y: Any) -> NDArray[Any]:
+    rows = y.toarray() if sparse.issparse(y) else np.asarray(y)
+    if not np.isin(rows, (0, 1)).all():
+        raise ValueError("several labels an item must come as a matrix of 0 and 1")
+    return rows.astype(np.int64)
 
 
 def real_targets(y: Any, items: Items) -> Floats:
@@ -76,3 +98,12 @@ def _are_swapped(items: Items, y: Any) -> bool:
     # Nearly every item in a class of its own, while the items themselves keep repeating.
     classes = len(set(map(str, labels)))
     return classes > len(labels) / 2 and len(set(items)) <= classes / 2
+
+
+def positive_of(classes: NDArray[Any]) -> Any:
+    """The first of two classes, if it is the larger number and sorts first only as text: "+1"."""
+    if len(classes) == 2 and all(isinstance(label, str) for label in classes):
+        with suppress(ValueError):
+            first, second = (float(label.replace("−", "-")) for label in classes)
+            return str(classes[0]) if first > second else None
+    return None

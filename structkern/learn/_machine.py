@@ -21,7 +21,7 @@ from ._sources import KernelLike, Prepared, Source, source_of
 
 class _Preparation(NamedTuple):
     prepared: Prepared
-    kernel: Any
+    kernel: Any  # or what was made of it
     kept: Any
     positions: Indices
     coefficients: Any
@@ -108,16 +108,16 @@ class KernelMachine(BaseEstimator):
     def _prepared(self) -> Prepared:
         """Made at first use, and again only if the fitted attributes have been changed."""
         (kept, positions), coefficients = self._kept(), getattr(self, "dual_coef_", ())
-        known = _PREPARATIONS.get(self)
+        known, source = _PREPARATIONS.get(self), self._source
         if (
             known is None
             or known.kept is not kept
-            or known.kernel != self.kernel_
+            or known.kernel != source.kernel
             or not np.array_equal(known.positions, positions)
             or not np.array_equal(known.coefficients, coefficients)
         ):
-            prepared = self._source.prepare(kept, positions, self._weights(), self._workers())
-            kernel = clone(self.kernel_) if isinstance(self.kernel_, Kernel) else self.kernel_
+            prepared = source.prepare(kept, positions, self._weights(), self._workers())
+            kernel = clone(source.kernel) if isinstance(source.kernel, Kernel) else source.kernel
             fresh = _Preparation(prepared, kernel, kept, positions.copy(), np.copy(coefficients))
             if known is not None:
                 _PREPARATIONS.pop(self, None)

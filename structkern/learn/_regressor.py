@@ -51,17 +51,8 @@ class KernelSVR(RegressorMixin, SupportVectorMachine):
         """One number per item."""
         return self._reduce_decisions(X, self._predictions)
 
-    def _predict_with_scores(self, X: Any) -> tuple[Floats, Floats]:
-        predicted = self.predict(X)
-        return predicted, predicted
-
     def _predictions(self, decisions: Floats) -> Floats:
         return decisions[:, 0]
-
-    def _shares(self, target: Any) -> Floats:
-        if target is not None:
-            raise ValueError("a regression has no classes, so target must be None")
-        return np.ones(1)
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
@@ -72,7 +63,7 @@ class KernelSVR(RegressorMixin, SupportVectorMachine):
 
     def _pose(self, gram: Floats, targets: NDArray[Any], weights: Floats) -> list[Problem]:
         index = np.flatnonzero(weights)
-        bounds = self.C * weights[index]
+        bounds = self._bounds(targets, weights)[index]
         diagonal = gram.diagonal()[index].astype(np.float64)
         return [Problem(gram, index, diagonal, targets[index], -bounds, bounds, self.epsilon)]
 

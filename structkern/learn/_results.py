@@ -7,9 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.stats import rankdata
 from sklearn.base import is_classifier
-from sklearn.metrics import r2_score, roc_auc_score
 
 from .._lazy import lazy
 from .._typing import Floats, Indices
@@ -17,6 +15,8 @@ from ..io._kinds import kind_of
 from ..items._collection import Items
 from ..kernels._base import Kernel
 from ..kernels._spelling import flags, format_kernel
+from . import _measures
+from ._labels import positive_of
 
 
 class Candidate(NamedTuple):
@@ -32,9 +32,14 @@ class Fold(NamedTuple):
     predictions: NDArray[Any]
     decisions: Floats
     model: Any
+    probabilities: Floats | None = None
 
     @classmethod
     def of(cls, positions: Indices, model: Any, X: Any) -> Self:
+        if hasattr(model, "sigmoids_"):
+            ways = model._predictions, model._scores, model._probabilities
+            predictions, decisions, probabilities = model._reduce_each(X, *ways)
+            return cls(positions, predictions, decisions, model, probabilities)
         predictions, decisions = model._predict_with_scores(X)
         return cls(positions, predictions, decisions, model)
 
@@ -50,6 +55,8 @@ class Evaluation:
     predictions, decisions, folds
         Per item, in order: what the model that had not seen it predicted, that model's
         ``decision_function`` or regression, and the number of its fold.
+    probabilities
+        Likewise its ``predict_proba``; None without ``probability=True``.
     """
 
     def __init__(
@@ -65,10 +72,15 @@ class Evaluation:
         self._truth = targets if test_targets is None else test_targets
         self._folds, self._candidates = folds, candidates
         self._classes = np.unique(targets) if is_classifier(choice) else None
+        self._positive = None if self._classes is None else positive_of(self._classes)
         order = np.concatenate([fold.positions for fold in folds]).argsort()
         self.folds = np.repeat(range(len(folds)), [len(fold.positions) for fold in folds])[order]
         self.predictions = np.concatenate([fold.predictions for fold in folds])[order]
-        self.decisions = np.concatenate([self._aligned(fold) for fold in folds])[order]
+        self.decisions = np.concatenate([self._aligned(f, f.decisions, -1) for f in folds])[order]
+        self.probabilities = None
+        if folds[0].probabilities is not None:
+            each = [self._aligned(fold, fold.probabilities, 0) for fold in folds]
+            self.probabilities = np.concatenate(each)[order]
 
     def __repr__(self) -> str:
         shown = (f"{key}={value}" for key, value in self._means().items())
@@ -84,20 +96,22 @@ class Evaluation:
             result["folds"] = len(self._folds)
         else:
             result["n_test"] = len(self._truth)
-        result["flags"] = None if "(" in result["kernel"] else flags(kernel, choice.C)
-        result |= {"epsilon": choice.epsilon} if self._classes is None else self._per_class()
+        result["flags"] = flags(kernel, choice.C)
+        if self._classes is None:
+            result["epsilon"] = choice.epsilon
+        elif self._truth.ndim == 1:
+            result |= self._per_class()
         result["candidates"] = [
             _settings(tried) | {"score": None if math.isnan(tried.score) else tried.score}
             for tried in self._candidates
         ]
         return result
 
-    def _aligned(self, fold: Fold) -> Floats:
-        """Its decisions, with a column for each of several classes that it may not have seen."""
-        own = fold.decisions
-        if self._classes is None or len(self._classes) == 2:
+    def _aligned(self, fold: Fold, own: Any, unseen: float) -> Floats:
+        """With a column for each of several classes, which the fold may not all have seen."""
+        if self._classes is None or len(self._classes) == 2 or self._truth.ndim == 2:
             return own
-        decisions = np.full((len(own), len(self._classes)), -1.0)
+        decisions = np.full((len(own), len(self._classes)), float(unseen))
         columns = self._classes.searchsorted(fold.model.classes_)
         decisions[:, columns] = np.column_stack([-own, own]) if own.ndim == 1 else own
         return decisions
@@ -109,17 +123,11 @@ class Evaluation:
         return {key: None if np.isnan(mean) else mean for key, mean in means.items()}
 
     def _scores(self, truth: NDArray[Any], fold: Fold) -> dict[str, float]:
-        if (classes := self._classes) is None:
-            varied = np.ptp(truth) > 0
-            ranks = rankdata(truth), rankdata(fold.predictions)
-            return {
-                "r2": r2_score(truth, fold.predictions) if varied else np.nan,
-                "spearman": np.corrcoef(ranks)[0, 1] if varied and np.ptp(ranks[1]) else np.nan,
-            }
-        scores = {"accuracy": float(np.mean(truth == fold.predictions))}
-        if len(classes) == 2 and set(truth) == set(classes):
-            scores["auc"] = roc_auc_score(truth == classes[1], fold.decisions)
-        return scores
+        if self._classes is None:
+            return _measures.of_regression(truth, fold.predictions)
+        scores = _measures.of_labels(truth, fold.predictions)
+        ranked = _measures.of_ranks(truth, fold.decisions, self._classes, self._positive)
+        return {"accuracy": scores["accuracy"]} | ranked | scores
 
     def _per_class(self) -> dict[str, Any]:
         targets, truth, said = (a.tolist() for a in (self._targets, self._truth, self.predictions))

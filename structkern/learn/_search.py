@@ -13,12 +13,14 @@ from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from .. import _checks
 from .._checks import is_named
 from .._errors import GramWarning
 from .._typing import Floats
 from ._classifier import KernelSVC
 from ._grid import Grid, Trial, score
 from ._machine import forget_fit
+from ._refine import refine
 from ._sources import KernelLike, source_of
 from ._svm import SupportVectorMachine
 from ._training_gram import why_unlearnable
@@ -39,6 +41,9 @@ class KernelSearchCV(MetaEstimatorMixin, BaseEstimator):
         A number of folds, which are shuffled with ``random_state`` and, to classify, stratified.
     scoring : the name of a scikit-learn score, a scorer, or None for the estimator's own
         A scorer is handed a model for precomputed matrices, and rows of the Gram matrix.
+    refine : bool
+        Go on from the best candidate to nearby settings, weighted sums and ``rbf``. A step is kept
+        only if the folds agree that it helps, and poor candidates are dropped after two folds.
 
     Attributes
     ----------
@@ -54,6 +59,7 @@ class KernelSearchCV(MetaEstimatorMixin, BaseEstimator):
         Cs: Sequence[float] = (0.1, 1, 10, 100),
         cv: Any = 5,
         scoring: Any = None,
+        refine: bool = False,
         random_state: Any = 0,
     ) -> None:
         self.estimator = estimator
@@ -61,6 +67,7 @@ class KernelSearchCV(MetaEstimatorMixin, BaseEstimator):
         self.Cs = Cs
         self.cv = cv
         self.scoring = scoring
+        self.refine = refine
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None) -> Self:
@@ -70,6 +77,13 @@ class KernelSearchCV(MetaEstimatorMixin, BaseEstimator):
         if isinstance(cv, Integral) and groups is not None:
             raise ValueError("groups needs a cv that uses them, such as GroupKFold()")
         splits = grid.splits(cv, self.random_state, groups)
+        if _checks.flag("refine", self.refine):
+            entries, leader = refine(grid, splits)
+            model = grid.fit(leader.kernel, leader.C)
+            settings = [{"kernel": entry.kernel, "C": entry.C} for entry in entries]
+            self._record(settings, np.array([e.scores for e in entries]), entries.index(leader))
+            self.best_estimator_ = model
+            return self
         params: list[dict[str, Any]] = []
         scores = np.empty((0, len(splits)))
         best = doubt = None
@@ -91,7 +105,7 @@ class KernelSearchCV(MetaEstimatorMixin, BaseEstimator):
             raise ValueError("no kernel and C got a score on every fold; see the warnings")
         if doubt:
             warnings.warn(doubt, GramWarning, stacklevel=2)
-        self._record(params, scores)
+        self._record(params, scores, int(_ranks(scores).argmin()))
         self.best_estimator_ = best
         return self
 
@@ -103,6 +117,16 @@ class KernelSearchCV(MetaEstimatorMixin, BaseEstimator):
     def decision_function(self, X: Any) -> Floats:
         """The best model's decision values."""
         return self._best().decision_function(X)
+
+    @available_if(lambda self: hasattr(self._template(), "predict_proba"))  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> Floats:
+        """The best model's probabilities."""
+        return self._best().predict_proba(X)
+
+    @available_if(lambda self: hasattr(self._template(), "predict_proba"))  # type: ignore[untyped-decorator]
+    def predict_log_proba(self, X: Any) -> Floats:
+        """Their logarithms."""
+        return self._best().predict_log_proba(X)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The best model's score, by ``scoring``."""
@@ -140,7 +164,7 @@ class KernelSearchCV(MetaEstimatorMixin, BaseEstimator):
         several = isinstance(self.kernels, Iterable) and not isinstance(self.kernels, str)
         return list(self.kernels) if several else [self.kernels]  # type: ignore[arg-type]
 
-    def _record(self, params: list[dict[str, Any]], scores: Floats) -> None:
+    def _record(self, params: list[dict[str, Any]], scores: Floats, best: int) -> None:
         self.cv_results_ = {
             "params": params,
             "param_kernel": np.fromiter((entry["kernel"] for entry in params), object),
@@ -151,7 +175,7 @@ class KernelSearchCV(MetaEstimatorMixin, BaseEstimator):
             "rank_test_score": _ranks(scores),
         }
         self.n_splits_ = scores.shape[1]
-        self.best_index_ = int(_ranks(scores).argmin())
+        self.best_index_ = best
         self.best_params_ = params[self.best_index_]
         self.best_score_ = float(scores[self.best_index_].mean())
 
@@ -166,7 +190,8 @@ def machine_of(model: Any, user: str) -> Any:
     """The fitted machine that is ``model``, or the one that it chose."""
     if not isinstance(model, KernelSearchCV | SupportVectorMachine):
         raise TypeError(
-            f"{user} takes a KernelSVC, KernelSVR or KernelSearchCV, not {type(model).__name__}"
+            f"{user} takes a KernelSVC, KernelSVR, KernelOneClassSVM or KernelSearchCV, not "
+            f"{type(model).__name__}"
         )
     check_is_fitted(model)
     return getattr(model, "best_estimator_", model)

@@ -19,7 +19,8 @@ from ..gram._workers import Once, Workers, one_blas_thread
 from ..items._collection import Items
 from ..items._encoding import Encoding
 from ..kernels._base import Kernel
-from ..kernels._choice import PRACTICAL, are_vectors, family_of
+from ..kernels._choice import are_vectors, family_of, practical
+from ..kernels._fingerprint import copies_among
 from ..kernels._reference import Reference
 from ._routes import Routes, Workload
 from ._training_gram import require_symmetric
@@ -91,6 +92,10 @@ class Source(ABC):
         step = len(items) // most + 1
         return items.take(np.arange(0, len(items), step)) if step > 1 else items
 
+    def copies(self, items: Items) -> Indices:
+        """A number per training item, equal for equal items."""
+        return np.arange(len(items)) if self.is_pairwise else copies_among(items)
+
     def keep(self, items: Items, positions: Indices) -> Any:
         """What prediction needs of the training items at these positions."""
         return items.take(positions).data
@@ -112,7 +117,7 @@ class Source(ABC):
 
 class _FromKernel(Source):
     def calibrated(self, items: Items, workers: Workers) -> Kernel:
-        kernel = self.kernel if isinstance(self.kernel, Kernel) else PRACTICAL[family_of(items)]
+        kernel = self.kernel if isinstance(self.kernel, Kernel) else practical(family_of(items))
         return kernel._calibrated(items, workers)
 
     def training_gram(
@@ -240,6 +245,7 @@ class _Precomputed(Source):
         return Items(gram if usable else np.array(gram, order="C"))
 
     def new_items(self, estimator: Any, X: Any) -> Items:
+        X = X.data if isinstance(X, Items) else X
         if isinstance(X, OnDemandGram):
             return Items(X)
         return Items(validate_data(estimator, X, dtype="numeric", reset=False))

@@ -38,6 +38,7 @@ class SupportVectorMachine(KernelMachine):
     tol: float
     max_iter: int | None
     cache_size: float | None
+    intercept_: Floats
     support_: Any
     support_vectors_: Any
 
@@ -46,7 +47,8 @@ class SupportVectorMachine(KernelMachine):
         self._check_parameters()
         items = self._training_items(X)
         targets = self._targets(y, items)
-        weights = self._weigh(targets, sample_weights(sample_weight, len(items)))
+        weights = sample_weights(sample_weight, len(items))
+        self._admit(items, targets, weights)
         gram = self._training_gram(items, self._workload(targets, weights))
         if reason := why_unlearnable(gram):
             warnings.warn(reason, GramWarning, stacklevel=2)
@@ -64,9 +66,12 @@ class SupportVectorMachine(KernelMachine):
     def _targets(self, y: Any, items: Items) -> NDArray[Any]:
         """``y``, checked."""
 
-    def _weigh(self, targets: NDArray[Any], weights: Floats) -> Floats:
-        """What C is multiplied by for each item."""
-        return weights
+    def _admit(self, items: Items, targets: NDArray[Any], weights: Floats) -> None:
+        """Refuse, before any work, what cannot be learnt."""
+
+    def _bounds(self, targets: NDArray[Any], weights: Floats) -> Floats:
+        """On the size of each item's coefficients."""
+        return np.multiply(self.C, weights, where=weights > 0, out=np.zeros(weights.shape))
 
     @abstractmethod
     def _pose(self, gram: Floats, targets: NDArray[Any], weights: Floats) -> list[Problem]: ...
@@ -87,32 +92,53 @@ class SupportVectorMachine(KernelMachine):
     @abstractmethod
     def _predictions(self, decisions: Floats) -> NDArray[Any]: ...
 
-    @abstractmethod
+    def _scores(self, decisions: Floats) -> Floats:
+        return decisions[:, 0]
+
     def _shares(self, target: Any) -> Floats:
         """Of each binary problem in the decision toward ``target``."""
+        if target is not None:
+            raise ValueError(f"a {type(self).__name__} has no classes, so target must be None")
+        return np.ones(1)
+
+    def _predict_with_scores(self, X: Any) -> tuple[NDArray[Any], Floats]:
+        """`predict` and `decision_function` in one pass."""
+        predictions, scores = self._reduce_each(X, self._predictions, self._scores)
+        return predictions, scores
 
     def _kept(self) -> tuple[Any, Indices]:
         return self.support_vectors_, self.support_
 
     def _workload(self, targets: NDArray[Any], weights: Floats, rough: bool = False) -> Workload:
         sizes, spread = self._problem_sizes(targets[weights > 0])
-        settings = self.C * weights[weights > 0].mean() / spread, effort(self.tol / spread, rough)
+        bounds = self._bounds(targets, weights)
+        settings = bounds[bounds > 0].mean() / spread, effort(self.tol / spread, rough)
         return Workload(sizes, *(np.full(len(sizes), setting) for setting in settings))
 
     def _train(self, items: Items, gram: Floats, targets: NDArray[Any], weights: Floats) -> Self:
         problems = self._pose(gram, targets, weights)
-        self._adopt(items, targets, problems, self._solve(problems))
+        solutions = self._solve(problems)
+        self._adopt(items, targets, problems, solutions)
+        self._calibrate(items, targets, weights, problems)
         return self
 
+    def _calibrate(
+        self, items: Items, targets: NDArray[Any], weights: Floats, problems: Sequence[Problem]
+    ) -> None:
+        """Fit what gives probabilities."""
+
     def _reduce_decisions(self, X: Any, reduce: Callable[[Floats], NDArray[Any]]) -> NDArray[Any]:
-        """``reduce`` of the items' decisions, which have a column per binary problem."""
+        return self._reduce_each(X, reduce)[0]
+
+    def _reduce_each(self, X: Any, *ways: Callable[[Floats], NDArray[Any]]) -> list[NDArray[Any]]:
+        """Functions of the items' decisions, which have a column per binary problem."""
         items, prepared, results = self._new_items(X), self._prepared(), []
         for chunk, workers in self._chunks(items, _VALUES_PER_CHUNK // len(self.intercept_) + 1):
             decisions = prepared.sums(chunk, workers) + self.intercept_
             if not np.isfinite(decisions).all():
                 raise KernelOverflowError("a decision value is beyond float64; use normalize=True")
-            results.append(reduce(decisions))
-        return np.concatenate(results)
+            results.append([reduce(decisions) for reduce in ways])
+        return list(map(np.concatenate, zip(*results, strict=True)))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "support_vectors_")

@@ -6,11 +6,14 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
+from .. import _checks
 from .._typing import Floats, Indices
 from ..gram._memory import require_room
 from ..items._collection import Items
+from ..kernels._base import Kernel
+from ..kernels._distances import Distance
 from ._machine import KernelMachine
-from ._sources import KernelLike
+from ._sources import KernelLike, Source, source_of
 
 _VALUES_PER_CHUNK = 2**23
 
@@ -33,19 +36,22 @@ class KernelTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Kerne
 class GramTransformer(KernelTransformer):
     """Turns items into their kernel values against the training items.
 
-    Put it before any estimator with ``kernel="precomputed"``. The parameters are those of
-    `KernelSVC`. After `fit`, ``kernel_`` is the calibrated kernel and ``items_`` the items.
+    Put it before any estimator with ``kernel="precomputed"`` or, with ``distances=True``, before
+    one with ``metric="precomputed"``. The other parameters are those of `KernelSVC`.
+    After `fit`, ``kernel_`` is the calibrated kernel and ``items_`` the items.
     """
 
     def __init__(
         self,
         kernel: KernelLike = "auto",
         *,
+        distances: bool = False,
         n_jobs: int | None = None,
         device: str = "cpu",
         progress: bool | None = None,
     ) -> None:
         self.kernel = kernel
+        self.distances = distances
         self.n_jobs = n_jobs
         self.device = device
         self.progress = progress
@@ -71,6 +77,14 @@ class GramTransformer(KernelTransformer):
     def transform(self, X: Any) -> Floats:
         """A row per item of ``X``, and a column per training item."""
         return self._transformed(X, lambda values, out: np.copyto(out, values))
+
+    @property
+    def _source(self) -> Source:
+        if not _checks.flag("distances", self.distances) or not hasattr(self, "kernel_"):
+            return super()._source
+        if not isinstance(self.kernel_, Kernel):
+            raise ValueError("distances need a kernel object; wrap a function in FunctionKernel")
+        return source_of(Distance(self.kernel_))
 
     def _kept(self) -> tuple[Any, Indices]:
         return self.items_, np.arange(self.n_items_)

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+from sklearn.calibration import calibration_curve
 from sklearn.metrics import precision_recall_curve, roc_curve
 
 from .._extras import optional
@@ -49,6 +50,15 @@ def precision_recall(curves: list[tuple[int, Any, Floats]]) -> Markup:
             precision, recall, _ = precision_recall_curve(members, scores)
             picture.axes.plot(recall, precision, drawstyle="steps-post", **_line(style))
         picture.axes.set_ylim(-0.03, 1.03)
+    return picture.html
+
+
+def calibration(curves: list[tuple[int, Any, Floats]]) -> Markup:
+    with _picture("Calibration curves", "Predicted probability", "Observed share") as picture:
+        picture.axes.plot([0, 1], [0, 1], color="#bbb", linewidth=1)
+        for style, members, chances in curves:
+            observed, said = calibration_curve(members, chances, n_bins=10, strategy="quantile")
+            picture.axes.plot(said, observed, **_line(style) | {"markevery": None})
     return picture.html
 
 

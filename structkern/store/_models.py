@@ -26,6 +26,7 @@ _SVM = (
 _REQUIRED: dict[str, tuple[_Field, ...]] = {
     "KernelSVC": (*_SVM, ("classes", "classes_", "classes_")),
     "KernelSVR": _SVM,
+    "KernelOneClassSVM": _SVM,
     "GramTransformer": (_KERNEL, ("items", "items_", "items_"), ("count", "n_items_", "n_items_")),
     "NystroemFeatures": (
         _KERNEL,
@@ -47,6 +48,8 @@ _OPTIONAL = (
     ("column names", "feature_names_in_", "feature_names_in_"),
     ("reading", "reading_", "reading_"),
     ("positive", "", "positive_"),
+    ("sigmoids", "", "sigmoids_"),
+    ("several labels", "", "multilabel_"),
 )
 
 

@@ -57,7 +57,8 @@ def no_cpu(monkeypatch):
 )
 def test_against_the_enumeration(kernel, reference, no_cpu):
     X = ["", "A", "ACGNACGTA", *random_strings(7, 4, 11, "AACGT")]
-    parameters = {key: value for key, value in kernel.get_params().items() if key != "normalize"}
+    unused = "normalize", "similarity", "shift"
+    parameters = {key: value for key, value in kernel.get_params().items() if key not in unused}
     expected = references.gram(reference, X, **parameters)
     assert_allclose(kernel(X, device="cuda"), expected, rtol=1e-12)
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from structkern import GappedKmerKernel, GkmKernel
+from structkern import GappedKmerKernel, GkmKernel, _native
 from tests import references
 from tests.support import random_strings
 
@@ -75,3 +75,15 @@ def test_other_letters_than_dna_warn():
 def test_bad_settings(setting):
     with pytest.raises(ValueError, match=next(iter(setting))):
         GkmKernel(**setting)(["ACGT"])
+
+
+@pytest.mark.parametrize("settings", [{}, {"center": (50, 900)}, {"reverse_complement": False}])
+def test_long_strings_go_by_tables_and_agree_with_sweeps(settings, monkeypatch):
+    X = [*random_strings(3, 7000, 9000, "ACGT" * 20 + "N"), "A" * 8000, "C" * 8000]
+    kernel = GkmKernel(7, 5, 2, **settings)
+    with monkeypatch.context() as patch:
+        patch.setattr("structkern.kernels.strings._gkm._TABLE_STEP", np.inf)
+        expected = kernel(X)
+    monkeypatch.delattr(_native.window_sweep, "near_block")
+    assert_allclose(kernel(X), expected, rtol=1e-9)
+    assert_allclose(kernel.diag(X), expected.diagonal(), rtol=1e-9)

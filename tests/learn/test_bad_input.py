@@ -119,7 +119,7 @@ def test_items_and_labels_swapped(items, labels):
         ((STRINGS, LABELS, LABELS), "1 class"),
         (([*STRINGS[1:], 7], LABELS), r"X\[39\]"),
         (([*STRINGS[1:], {"a"}], LABELS), r"X\[39\]"),
-        (([{"text": text} for text in STRINGS], LABELS), r'X\[0\].*kernel="auto"'),
+        (([{"text": None} for _ in STRINGS], LABELS), r'X\[0\].*kernel="auto"'),
         ((STRINGS, pd.Series(["a", "b"] * 19 + ["a", None], dtype="string")), r"y\[39\]"),
     ],
 )

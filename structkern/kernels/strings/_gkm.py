@@ -14,6 +14,7 @@ from ... import _checks, _native
 from ..._typing import Floats
 from ...gpu import _programs
 from ...gram._batch import Batch
+from ...gram._fold import MOST_ENTRIES
 from ...gram._values import Values
 from ...gram._workers import Workers
 from ...items._encode import encode_strings
@@ -22,10 +23,14 @@ from ...items._families import is_dna
 from ...items._ragged import Ragged
 from ._strands import BREAK, Strands, recoded
 from ._window_batch import WindowBatch
+from ._window_fold import WindowFold
 from ._windows import LONGEST_WINDOW, WindowKernel
 
 _DIGITS: dict[Any, int] = dict(zip("ACGTUacgtu", [0, 1, 2, 3, 3] * 2, strict=True))
-_NEAR_CELL = 0.04  # ns
+_LONG = 2000  # letters
+# Costs in ns.
+_NEAR_CELL = 0.04
+_TABLE_STEP = 1.0
 
 
 class GkmKernel(WindowKernel):
@@ -95,7 +100,10 @@ class GkmKernel(WindowKernel):
 
 @dataclass(frozen=True)
 class _GkmBatch(WindowBatch):
-    """Its weights are not whole numbers, so the few near pairs of windows are summed one by one."""
+    """Its weights are not whole numbers, so the few near pairs of windows are summed one by one.
+
+    Between long strings it is cheaper to fold one of them into a table, and to read the other.
+    """
 
     center: tuple[int, float] | None
 
@@ -103,16 +111,44 @@ class _GkmBatch(WindowBatch):
         return None if self.center else super().gpu_program()
 
     def wide_block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
+        cells = len(self.strings.values) * columns._column_lengths().mean()
+        if self.strings.lengths.min() >= _LONG and _NEAR_CELL * cells > self._table_cost():
+            each = [self._against(columns[at : at + 1], stop) for at in range(len(columns))]
+            return Values(np.column_stack(each))
         values = np.zeros((len(self), len(columns)))
         sides = self.strings, columns.as_columns(), self.amounts(), columns.column_amounts()
         _native.window_sweep.near_block(*sides, self.length, self.weights, triangle, values, stop)
         return Values(values)
 
     def diagonal(self, stop: bytearray) -> Values:
-        settings = self.complements, self.length, self.weights
-        return Values(
-            _native.window_pairs.self_values(self.strings, *settings, self.amounts(), stop)
-        )
+        values, is_long = np.zeros(len(self)), self._sweeping_costs() > self._table_cost()
+        for at in np.flatnonzero(is_long).tolist():
+            [values[at]] = self[at : at + 1]._against(self[at : at + 1], stop)
+        short = self[np.flatnonzero(~is_long)] if is_long.any() else self
+        given = short.strings, self.complements, self.length, self.weights, short.amounts()
+        values[~is_long] = _native.window_pairs.self_values(*given, stop)
+        return Values(values)
+
+    def sizes(self) -> Floats:
+        lengths, swept = self.strings.lengths, super().sizes()
+        folded = np.sqrt(self._table_cost() + 5.0 * lengths)
+        return np.minimum(swept, folded) if lengths.min(initial=_LONG) >= _LONG else swept
+
+    def self_costs(self) -> Floats:
+        return 50 + np.minimum(self._sweeping_costs(), self._table_cost())
+
+    def _table_cost(self) -> float:
+        size = 4**self.length
+        return 1e6 + _TABLE_STEP * self.length * size if size <= MOST_ENTRIES else math.inf
+
+    def _against(self, item: Self, stop: bytearray) -> Floats:
+        if stop[0]:
+            return np.zeros(len(self))
+        fold = WindowFold(item, np.arange(4, dtype=np.int32), 4)
+        table = fold.table(np.ones(1))
+        values = fold.read(table[None], self, stop)[:, 0]
+        noise = 1e-15 * abs(table).max() * self.strings.lengths * (self.center or [1])[0]
+        return values * (abs(values) > noise)  # so that 0 stays 0
 
     @property
     def is_even(self) -> bool:

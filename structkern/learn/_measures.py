@@ -1,0 +1,96 @@
+"""The scores that `evaluate` reports, and by which the commands choose."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.stats import rankdata
+from sklearn.metrics import average_precision_score, r2_score, roc_auc_score
+
+from .._typing import Floats
+
+NAMES = {
+    "accuracy": "accuracy",
+    "auc": "AUC",
+    "auprc": "auPRC",
+    "mcc": "MCC",
+    "f1": "macro F1",
+    "r2": "R²",
+    "spearman": "Spearman",
+}
+BY_RANK = ("auc", "auprc")  # which need two classes
+
+
+def of_regression(truth: Floats, predictions: Floats) -> dict[str, float]:
+    varied, ranks = np.ptp(truth) > 0, (rankdata(truth), rankdata(predictions))
+    return {
+        "r2": r2_score(truth, predictions) if varied else np.nan,
+        "spearman": np.corrcoef(ranks)[0, 1] if varied and np.ptp(ranks[1]) else np.nan,
+    }
+
+
+def of_labels(truth: NDArray[Any], predictions: NDArray[Any]) -> dict[str, float]:
+    """With several labels an item, accuracy asks for all of them, and the rest is their mean."""
+    if truth.ndim == 2:
+        each = [of_labels(*own) for own in zip(truth.T, predictions.T, strict=True)]
+        hits = (truth & predictions).sum(axis=0)
+        return {
+            "accuracy": float((truth == predictions).all(axis=1).mean()),
+            "mcc": float(np.mean([own["mcc"] for own in each])),
+            "f1": float(np.mean(2 * hits / np.maximum((truth + predictions).sum(axis=0), 1))),
+        }
+    labels, codes = np.unique(np.concatenate([truth, predictions]), return_inverse=True)
+    real, said = codes.reshape(2, -1)
+    true, predicted, hits = (
+        1.0 * np.bincount(own, minlength=len(labels)) for own in (real, said, real[real == said])
+    )
+    spread = np.sqrt((len(real) ** 2 - true @ true) * (len(real) ** 2 - predicted @ predicted))
+    return {
+        "accuracy": hits.sum() / len(real),
+        "mcc": (hits.sum() * len(real) - true @ predicted) / spread if spread else 0.0,
+        "f1": np.mean(2 * hits / (true + predicted)),
+    }
+
+
+def of_ranks(
+    truth: NDArray[Any], decisions: Floats, classes: NDArray[Any], positive: Any
+) -> dict[str, float]:
+    """Nothing, unless there are two classes and ``truth`` has both."""
+    if truth.ndim == 2 or len(classes) != 2 or set(truth) != set(classes):
+        return {}
+    sign = -1 if positive == classes[0] else 1
+    pair = (truth == classes[1]) == (sign > 0), sign * decisions
+    return {"auc": roc_auc_score(*pair), "auprc": average_precision_score(*pair)}
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """One of those, as a search takes it. Accuracy heeds ``class_weight``."""
+
+    key: str
+    positive: Any = None
+    class_weight: Mapping[Any, float] | str | None = None
+    _response_method = "predict"  # as scikit-learn's scorers say that they need no probabilities
+
+    def __str__(self) -> str:
+        if self.key == "accuracy" and self.class_weight:
+            return f"{'balanced' if self.class_weight == 'balanced' else 'weighted'} accuracy"
+        return NAMES[self.key]
+
+    def __call__(self, model: Any, X: Any, y: NDArray[Any]) -> float:
+        predictions, decisions = model._predict_with_scores(X)
+        if self.key == "r2":
+            return float(r2_score(y, predictions))
+        if self.key in BY_RANK:
+            return float(
+                of_ranks(y, decisions, model.classes_, self.positive).get(self.key, np.nan)
+            )
+        if self.key == "accuracy" and self.class_weight:
+            labels, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
+            weights = 1 / counts
+            if isinstance(self.class_weight, Mapping):
+                weights = np.array([self.class_weight.get(label, 1.0) for label in labels])
+            return float(np.average(y == predictions, weights=weights[codes]))
+        return float(of_labels(y, predictions)[self.key])

@@ -1,0 +1,157 @@
+"""How a classifier's task is cut into binary problems, and their decisions put together again."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from .._lazy import lazy
+from .._typing import Floats, Indices
+from ..gram._weights import Weights
+from ._dual import Problem, Solution
+from ._probabilities import coupled, favouring
+
+
+@dataclass(frozen=True)
+class OneAgainstOne:
+    """As in SVC, the positive class is the second of two, but the first of a pair of many."""
+
+    classes: NDArray[Any]
+
+    def pose(
+        self, gram: Any, targets: NDArray[Any], bounds: Floats, weights: Floats
+    ) -> list[Problem]:
+        codes, count = np.searchsorted(self.classes, targets), len(self.classes)
+        members = [np.flatnonzero((codes == code) & (bounds > 0)) for code in range(count)]
+        # With many classes, each one's own square serves many pairs, so it is gathered once.
+        squares = None
+        entries = sum(len(own) ** 2 for own in members)
+        if count > 4 and isinstance(gram, np.ndarray) and entries < min(gram.size / 8, 2**27):
+            squares = [gram[np.ix_(own, own)].astype(np.float64, copy=False) for own in members]
+        # Rows of the diagonal, the target, both bounds and the weight, for either sign.
+        sides = [_rows(gram, sign, bounds, weights) for sign in (1.0, -1.0)]
+        problems = []
+        for first, second in combinations(range(count), 2):
+            index = np.concatenate([members[first], members[second]])
+            corners = (squares[first], squares[second]) if squares else None
+            if corners is None:
+                index.sort()  # reads each row in order, and in place if it needs all of it
+            is_positive = codes[index] == (second if count == 2 else first)
+            diagonal, signs, lower, upper, own = np.where(
+                is_positive, *(side.take(index, axis=1) for side in sides)
+            )
+            problems.append(
+                Problem(gram, index, diagonal, signs, lower, upper, corners=corners, weights=own)
+            )
+        return problems
+
+    def collect(
+        self, targets: NDArray[Any], problems: Sequence[Problem], solutions: Sequence[Solution]
+    ) -> tuple[Indices, Indices, Floats]:
+        """``support_``, ``n_support_`` and ``dual_coef_``."""
+        # Row r holds an item's coefficient against the r-th of the classes other than its own.
+        codes = np.searchsorted(self.classes, targets)
+        items = np.concatenate([problem.index for problem in problems])
+        firsts, seconds = np.repeat(self._pairs, [len(one.index) for one in problems], axis=1)
+        coefficients = np.zeros((len(self.classes) - 1, len(targets)))
+        rows = np.where(codes[items] == firsts, seconds - 1, firsts)
+        coefficients[rows, items] = np.concatenate([found.coefficients for found in solutions])
+
+        used = np.flatnonzero(coefficients.any(axis=0))
+        support = used[codes[used].argsort(kind="stable")]
+        counts = np.bincount(codes[used], minlength=len(self.classes))
+        return support, counts, coefficients[:, support]
+
+    def weights(self, coefficients: Floats, counts: Indices) -> Weights:
+        count, width = len(self.classes), self._pairs.shape[1]
+        pairs = np.zeros((count, count), np.intp)
+        pairs[*self._pairs] = np.arange(width)
+        columns = (pairs + pairs.T)[~np.eye(count, dtype=bool)].reshape(count, -1)
+        return Weights(coefficients.copy(), np.r_[0, np.cumsum(counts)], columns, width)
+
+    def shares(self, code: int) -> Floats:
+        count = len(self.classes)
+        return ([-1, 1] if count == 2 else [1, -1]) @ (self._pairs == code) / (count - 1)
+
+    def scores(self, decisions: Floats) -> Floats:
+        if len(self.classes) == 2:
+            return decisions[:, 0]
+        sums = self._first_minus_second(decisions)
+        return self._votes(decisions) + sums / (3 * (abs(sums) + 1))
+
+    def predictions(self, decisions: Floats) -> NDArray[Any]:
+        if len(self.classes) == 2:
+            return self.classes[(decisions[:, 0] >= 0).astype(np.intp)]
+        return self.classes[self._votes(decisions).argmax(axis=1)]
+
+    def probabilities(self, chances: Floats, decisions: Floats) -> Floats:
+        if len(self.classes) == 2:
+            return np.column_stack([1 - chances, chances])
+        return favouring(self._votes(decisions).argmax(axis=1), coupled(chances, len(self.classes)))
+
+    @lazy
+    def _pairs(self) -> Indices:
+        return np.array(np.triu_indices(len(self.classes), 1))
+
+    def _votes(self, decisions: Floats) -> Floats:
+        """A class is the second in as many pairs as its code says."""
+        return self._first_minus_second((decisions > 0).astype(float)) + np.arange(
+            len(self.classes)
+        )
+
+    def _first_minus_second(self, values: Floats) -> Floats:
+        """Per class, the sum over the pairs in which it is first, less that over the others."""
+        width = values.shape[1]
+        signs = np.tile([1.0, -1.0], width), self._pairs.T.ravel(), 2 * np.arange(width + 1)
+        return values @ sparse.csr_array(signs, (width, len(self.classes)))
+
+
+@dataclass(frozen=True)
+class OnePerLabel:
+    """Several labels an item. The classes are the columns of an indicator matrix."""
+
+    classes: NDArray[Any]
+
+    def pose(
+        self, gram: Any, targets: NDArray[Any], bounds: Floats, weights: Floats
+    ) -> list[Problem]:
+        problems = []
+        for column, own in zip(targets.T, bounds.T, strict=True):
+            index = np.flatnonzero(own)
+            rows = _rows(gram, 2.0 * column - 1, own, weights).take(index, axis=1)
+            problem = Problem(gram, index, rows[0], rows[1], rows[2], rows[3], weights=rows[4])
+            problems.append(problem.two_sided())
+        return problems
+
+    def collect(
+        self, targets: NDArray[Any], problems: Sequence[Problem], solutions: Sequence[Solution]
+    ) -> tuple[Indices, Indices, Floats]:
+        coefficients = np.zeros(targets.shape[::-1])
+        for row, problem, solution in zip(coefficients, problems, solutions, strict=True):
+            row[problem.index] = solution.coefficients
+        support = np.flatnonzero(coefficients.any(axis=0))
+        return support, np.array([len(support)]), coefficients[:, support]
+
+    def weights(self, coefficients: Floats, counts: Indices) -> Weights:
+        return Weights.of(coefficients.T.copy())
+
+    def shares(self, code: int) -> Floats:
+        return 1.0 * (self.classes == code)
+
+    def scores(self, decisions: Floats) -> Floats:
+        return decisions
+
+    def predictions(self, decisions: Floats) -> NDArray[Any]:
+        return (decisions >= 0).astype(np.int64)
+
+    def probabilities(self, chances: Floats, decisions: Floats) -> Floats:
+        return chances
+
+
+def _rows(gram: Any, signs: Any, bounds: Floats, weights: Floats) -> Floats:
+    signs, signed = np.broadcast_to(signs, len(bounds)), signs * bounds
+    return np.array([gram.diagonal(), signs, np.minimum(signed, 0), np.maximum(signed, 0), weights])
