@@ -1,6 +1,8 @@
 """Output files that appear whole or not at all."""
 
+import errno
 import os
+import re
 import secrets
 import shutil
 import tempfile
@@ -13,8 +15,9 @@ from typing import BinaryIO
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """A new file, open to write and read, that takes the place of ``path`` if all goes well."""
-    if os.path.exists(path) and not os.path.isfile(path):  # such as /dev/null, or a pipe
-        with open(path, "wb") as device, spooled(device) as spool:
+    require_writable(path)
+    if _is_stream(path):
+        with open(path, "ab") as device, spooled(device) as spool:
             yield spool
         return
     target = Path(path).resolve()
@@ -33,6 +36,21 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+def require_writable(path: str | os.PathLike[str]) -> None:
+    """Renaming would pass over a file's own protection, and so would root."""
+    if os.path.isfile(path) and not _is_stream(path):
+        if not (os.stat(path).st_mode & 0o222 and os.access(path, os.W_OK)):
+            raise PermissionError(errno.EACCES, "The file is read-only", os.fspath(path))
+        if not os.access(Path(path).resolve().parent, os.W_OK):
+            raise PermissionError(errno.EACCES, "Its folder is read-only", os.fspath(path))
+
+
+def _is_stream(path: str | os.PathLike[str]) -> bool:
+    """A device, a pipe, or a descriptor such as /dev/stdout, whatever that leads to."""
+    is_descriptor = re.match(r"/dev/(std\w+$|fd/)|/proc/[^/]+/fd/", os.path.abspath(path))
+    return os.path.exists(path) and bool(is_descriptor or not os.path.isfile(path))
 
 
 @contextmanager

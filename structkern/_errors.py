@@ -16,8 +16,12 @@ class ItemError(TypeError, ValueError):
     """
 
 
+class SymbolError(ValueError):
+    """An item holds a symbol for which the kernel has no value."""
+
+
 class GramWarning(UserWarning):
-    """A training Gram matrix is one from which little can be learnt."""
+    """Little can be learnt from a Gram matrix, or said about a new item."""
 
 
 class DeviceError(RuntimeError):

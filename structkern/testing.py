@@ -1,11 +1,13 @@
 """Checks for a kernel of your own. Every built-in kernel passes them too."""
 
+import warnings
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
+from ._errors import GramWarning
 from ._typing import Floats
 from .gram._expansion import Expansion
 from .gram._operator import Operator, product_cost
@@ -29,6 +31,11 @@ def check_kernel(kernel: Kernel, items: Iterable[Any]) -> None:
     clone and an expansion, which is what a model predicts by, must all give the same values. A few
     dozen varied items are enough.
     """
+    with warnings.catch_warnings(action="ignore", category=GramWarning):  # odd items are welcome
+        _check(kernel, items)
+
+
+def _check(kernel: Kernel, items: Iterable[Any]) -> None:
     if not isinstance(kernel, Kernel):
         raise TypeError(f"check_kernel takes a kernel object, not {kernel!r:.60}")
     X = Items.of(items, "items")

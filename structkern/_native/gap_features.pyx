@@ -9,7 +9,7 @@ import numpy as np
 
 from libc.string cimport memcpy
 
-from structkern._native.lanes cimport stopped
+from structkern._native.lanes cimport dot, stopped
 
 
 cdef struct Layout:
@@ -78,28 +78,34 @@ def losses(const int[::1] s, int symbols, int levels, double decay, const double
     """
     cdef Layout layout = laid_out(symbols, levels, len(table))
     cdef const Py_ssize_t* starts = &layout.starts[0]
-    cdef double[:, ::1] pending = np.zeros((len(s), starts[levels]))
-    cdef double[::1] worth = np.zeros(starts[levels + 1])
+    cdef Py_ssize_t width = starts[levels], span = int(len(s) ** 0.5) + 1
+    # P is kept at the start of each span, and made again within one.
+    cdef double[:, ::1] marks = np.zeros((span + 1, width)), pending = np.zeros((span, width))
+    cdef double[::1] worth = np.zeros(starts[levels + 1]), gains = np.zeros(width)
+    cdef const double[::1] whole = np.concatenate([np.zeros(layout.skipped), table])
     result = np.zeros(len(s))
     cdef double[::1] out = result
-    cdef Py_ssize_t at, u, longer
+    cdef Py_ssize_t mark, first, end, at, u, step
     cdef int level
-    cdef double gain, lost
     with nogil:
         pending[0, 0] = 1
-        for at in range(1, s.shape[0]):
-            memcpy(&pending[at, 0], &pending[at - 1, 0], starts[levels] * sizeof(double))
-            advance(&layout, s[at - 1], decay, &pending[at, 0], NULL)
-        for at in range(s.shape[0] - 1, -1, -1):
-            lost = 0
-            for level in range(levels):
-                for u in range(starts[level], starts[level + 1]):
-                    longer = u + (s[at] + 1) * (starts[level + 1] - starts[level])
-                    gain = 0
-                    if s[at] < symbols:
-                        gain = worth[longer]
-                        gain += table[longer - layout.skipped] if longer >= layout.skipped else 0
-                    lost += pending[at, u] * gain
-                    worth[u] = decay * (worth[u] + gain)
-            out[at] = decay * lost
+        for at in range(s.shape[0]):
+            if at % span == 0:
+                memcpy(&marks[at // span, 0], &pending[0, 0], width * sizeof(double))
+            advance(&layout, s[at], decay, &pending[0, 0], NULL)
+        for mark in range((s.shape[0] - 1) // span, -1, -1):
+            first, end = mark * span, min((mark + 1) * span, s.shape[0])
+            memcpy(&pending[0, 0], &marks[mark, 0], width * sizeof(double))
+            for at in range(1, end - first):
+                memcpy(&pending[at, 0], &pending[at - 1, 0], width * sizeof(double))
+                advance(&layout, s[first + at - 1], decay, &pending[at, 0], NULL)
+            for at in range(end - 1, first - 1, -1):
+                gains[:] = 0
+                for level in range(levels if s[at] < symbols else 0):
+                    step = (s[at] + 1) * (starts[level + 1] - starts[level])
+                    for u in range(starts[level], starts[level + 1]):
+                        gains[u] = worth[u + step] + whole[u + step]
+                out[at] = decay * dot(&pending[at - first, 0], &gains[0], width)
+                for u in range(width):
+                    worth[u] = decay * (worth[u] + gains[u])
     return result

@@ -20,7 +20,7 @@ def survey(
     targets: Floats,
     coefficients: Floats,
     residuals: Floats,
-) -> tuple[float, float, float, float, float, float]: ...
+) -> list[float]: ...
 def offsets(coefficients: Floats, lower: Floats, upper: Floats, epsilon: float) -> Floats: ...
 def optimise(
     rows: Rows,
@@ -35,3 +35,16 @@ def optimise(
     most_steps: int,
     stop: bytearray,
 ) -> tuple[int, bool]: ...
+def optimise_small(
+    matrix: Floats,
+    index: Indices,
+    starts: Indices,
+    diagonal: Floats,
+    lower: Floats,
+    upper: Floats,
+    targets: Floats,
+    tolerance: float,
+    most_steps: int,
+    largest: int,
+    stop: bytearray,
+) -> tuple[Floats, Floats, Indices, Floats]: ...

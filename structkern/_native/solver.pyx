@@ -219,26 +219,46 @@ cdef inline double down_offset(double b, double lower, double epsilon) noexcept 
     return INFINITY if b <= lower else -epsilon if b > 0 else epsilon
 
 
-def survey(
-    const double[::1] diagonal, const double[::1] lower, const double[::1] upper, double epsilon,
-    const double[::1] targets, const double[::1] coefficients, const double[::1] residuals,
-):
+cdef struct Dual:
+    const double* diagonal
+    const double* lower
+    const double* upper
+    double* b
+    double* residuals
+    double epsilon
+    Py_ssize_t size
+
+
+cdef void take_survey(Dual dual, const double* targets, double* out) noexcept nogil:
     """The sums and extremes of a point, in the order of the fields of `learn._dual.Survey`."""
     cdef double highest = -INFINITY, lowest = INFINITY, reward = 0, squared_norm = 0
-    cdef double margin_sum = 0, mass = 0, b
+    cdef double margin_sum = 0, mass = 0, b, gain
     cdef Py_ssize_t i, on_margin = 0
-    for i in range(coefficients.shape[0]):
-        b = coefficients[i]
-        highest = max(highest, residuals[i] + up_offset(b, upper[i], epsilon))
-        lowest = min(lowest, residuals[i] + down_offset(b, lower[i], epsilon))
-        reward += b * targets[i] - epsilon * fabs(b)
-        squared_norm += b * (targets[i] - residuals[i])
-        mass += fabs(b * diagonal[i])
-        if b != 0 and lower[i] < b < upper[i]:
-            margin_sum += residuals[i] + up_offset(b, upper[i], epsilon)
+    for i in range(dual.size):
+        b = dual.b[i]
+        gain = dual.residuals[i] + up_offset(b, dual.upper[i], dual.epsilon)
+        highest = max(highest, gain)
+        lowest = min(lowest, dual.residuals[i] + down_offset(b, dual.lower[i], dual.epsilon))
+        reward += b * targets[i] - dual.epsilon * fabs(b)
+        squared_norm += b * (targets[i] - dual.residuals[i])
+        mass += fabs(b * dual.diagonal[i])
+        if b != 0 and dual.lower[i] < b < dual.upper[i]:
+            margin_sum += gain
             on_margin += 1
-    bias = margin_sum / on_margin if on_margin else (highest + lowest) / 2
-    return highest, lowest, reward, squared_norm, mass, bias
+    out[0], out[1], out[2], out[3], out[4] = highest, lowest, reward, squared_norm, mass
+    out[5] = margin_sum / on_margin if on_margin else (highest + lowest) / 2
+
+
+def survey(
+    const double[::1] diagonal, const double[::1] lower, const double[::1] upper, double epsilon,
+    const double[::1] targets, double[::1] coefficients, double[::1] residuals,
+):
+    cdef double[6] found
+    cdef Dual dual = Dual(
+        &diagonal[0], &lower[0], &upper[0], &coefficients[0], &residuals[0], epsilon, len(targets)
+    )
+    take_survey(dual, &targets[0], found)
+    return found
 
 
 def offsets(
@@ -254,6 +274,48 @@ def offsets(
     return both
 
 
+cdef long long descend(
+    Rows rows, Dual dual, double* up, double* down, double tolerance, double overshoot,
+    long long most_steps, const unsigned char* stop,
+) noexcept nogil:
+    """The number of steps; or -1 less that, if the objective falls without end in some direction."""
+    cdef double* b = dual.b
+    cdef double* residuals = dual.residuals
+    cdef const double* raised = dual.diagonal
+    cdef const double* lowered = raised
+    cdef Py_ssize_t i, j, size = dual.size
+    cdef long long steps = 0
+    cdef double step = 0, gain, violation, flat, bend, ceiling, floor, room
+    for i in range(size):
+        up[i] = up_offset(b[i], dual.upper[i], dual.epsilon)
+        down[i] = down_offset(b[i], dual.lower[i], dual.epsilon)
+    while True:
+        i = move_and_choose_first(residuals, up, raised, lowered, step, size)
+        if steps == most_steps or stopped(stop):
+            return steps
+        raised = rows.row(i, -1)
+        gain, flat = residuals[i] + up[i], FLAT * fabs(dual.diagonal[i]) + 1e-300
+        j = choose_second(residuals, down, dual.diagonal, raised, i, gain, flat, size, &violation)
+        if j < 0 or violation <= tolerance:
+            return steps
+        lowered = rows.row(j, i)
+
+        # A step ends at a bound, or at 0, where |b| has its kink.
+        ceiling, floor = 0 if b[i] < 0 else dual.upper[i], 0 if b[j] > 0 else dual.lower[j]
+        room = min(ceiling - b[i], b[j] - floor)
+        bend = curvature(dual.diagonal, raised, i, j)
+        if bend <= flat and room == INFINITY:
+            return -1 - steps
+        step = min(room, overshoot * (gain - (residuals[j] + down[j])) / max(bend, flat))
+        b[i] = ceiling if step * REACH >= ceiling - b[i] else b[i] + step
+        b[j] = floor if step * REACH >= b[j] - floor else b[j] - step
+        up[i] = up_offset(b[i], dual.upper[i], dual.epsilon)
+        up[j] = up_offset(b[j], dual.upper[j], dual.epsilon)
+        down[i] = down_offset(b[i], dual.lower[i], dual.epsilon)
+        down[j] = down_offset(b[j], dual.lower[j], dual.epsilon)
+        steps += 1
+
+
 def optimise(
     Rows rows, const double[::1] diagonal, const double[::1] lower, const double[::1] upper,
     double epsilon, double[::1] coefficients, double[::1] residuals,
@@ -264,43 +326,47 @@ def optimise(
     Returns the number of steps, and whether a direction was found in which the objective falls
     without end.
     """
-    cdef double[::1] up, down
-    up, down = offsets(coefficients, lower, upper, epsilon)
+    cdef double[:, ::1] both = np.empty((2, rows.size))
     cdef const unsigned char* flag = stop
-    cdef double* b = &coefficients[0]
-    cdef const double* raised = &diagonal[0]
-    cdef const double* lowered = raised
-    cdef Py_ssize_t i, j, size = rows.size
-    cdef long long steps = 0
-    cdef double step = 0, gain, violation, flat, bend, ceiling, floor, room
-    cdef bint unbounded = False
+    cdef Dual dual = Dual(
+        &diagonal[0], &lower[0], &upper[0], &coefficients[0], &residuals[0], epsilon, rows.size
+    )
+    cdef long long steps
     with nogil:
-        while True:
-            i = move_and_choose_first(&residuals[0], &up[0], raised, lowered, step, size)
-            if steps == most_steps or stopped(flag):
-                break
-            raised = rows.row(i, -1)
-            gain, flat = residuals[i] + up[i], FLAT * fabs(diagonal[i]) + 1e-300
-            j = choose_second(
-                &residuals[0], &down[0], &diagonal[0], raised, i, gain, flat, size, &violation
-            )
-            if j < 0 or violation <= tolerance:
-                break
-            lowered = rows.row(j, i)
+        steps = descend(rows, dual, &both[0, 0], &both[1, 0], tolerance, overshoot, most_steps, flag)
+    return max(steps, -1 - steps), steps < 0
 
-            # A step ends at a bound, or at 0, where |b| has its kink.
-            ceiling, floor = 0 if b[i] < 0 else upper[i], 0 if b[j] > 0 else lower[j]
-            room = min(ceiling - b[i], b[j] - floor)
-            bend = curvature(&diagonal[0], raised, i, j)
-            if bend <= flat and room == INFINITY:
-                unbounded = True
-                break
-            step = min(room, overshoot * (gain - (residuals[j] + down[j])) / max(bend, flat))
-            b[i] = ceiling if step * REACH >= ceiling - b[i] else b[i] + step
-            b[j] = floor if step * REACH >= b[j] - floor else b[j] - step
-            up[i] = up_offset(b[i], upper[i], epsilon)
-            up[j] = up_offset(b[j], upper[j], epsilon)
-            down[i] = down_offset(b[i], lower[i], epsilon)
-            down[j] = down_offset(b[j], lower[j], epsilon)
-            steps += 1
-    return steps, unbounded
+
+def optimise_small(
+    const double[:, :] matrix, const Py_ssize_t[::1] index, const Py_ssize_t[::1] starts,
+    const double[::1] diagonal, const double[::1] lower, const double[::1] upper,
+    const double[::1] targets, double tolerance, long long most_steps, Py_ssize_t largest,
+    bytearray stop,
+):
+    """Many duals that lie end to end. One that is too large is left at 0.
+
+    Returns all coefficients and residuals, and per dual its steps and its survey.
+    """
+    found = np.zeros(len(index)), np.array(targets), np.zeros(len(starts) - 1, np.intp)
+    found += (np.zeros((len(starts) - 1, 6)),)
+    cdef double[::1] b = found[0], residuals = found[1]
+    cdef Py_ssize_t[::1] steps = found[2]
+    cdef double[:, ::1] surveys = found[3], both = np.empty((2, largest))
+    cdef double[:, ::1] square = np.empty((largest, largest))
+    cdef Rows rows = Rows(square.base, np.arange(largest), 0)
+    cdef const unsigned char* flag = stop
+    cdef Py_ssize_t number, at, size, i, j
+    cdef Dual dual
+    with nogil:
+        for number in range(steps.shape[0]):
+            at, size = starts[number], starts[number + 1] - starts[number]
+            dual = Dual(&diagonal[at], &lower[at], &upper[at], &b[at], &residuals[at], 0, size)
+            if size <= largest:
+                for i in range(size):
+                    for j in range(size):
+                        square[i, j] = matrix[index[at + i], index[at + j]]
+                steps[number] = descend(
+                    rows, dual, &both[0, 0], &both[1, 0], tolerance, 1, most_steps, flag
+                )
+            take_survey(dual, &targets[at], &surveys[number, 0])
+    return found

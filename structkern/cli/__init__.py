@@ -1,7 +1,12 @@
 """The ``structkern`` command. Commands import what they need when they run, so help is quick."""
 
+import re
+import signal
 import sys
+import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import NoReturn
 
@@ -54,7 +59,7 @@ def structkern() -> None:
 def main(arguments: list[str] | None = None) -> NoReturn:
     """Run a command. A user's mistake becomes a line on standard error, and a warning a note."""
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), _tidy_if_terminated():
             warnings.simplefilter("always", UserWarning)
             note_once = cache(note)
             warnings.showwarning = lambda message, *_: note_once(f"note: {message}")
@@ -67,7 +72,7 @@ def main(arguments: list[str] | None = None) -> NoReturn:
     except click.Abort:
         _fail("interrupted", 130)
     except KernelOverflowError as error:
-        _fail(f"{str(error).partition(';')[0]}; drop normalize=false", 1)
+        _fail(re.sub("use normalize=True.*", "drop normalize=false", str(error)), 1)
     except (
         DeviceError,
         ImportError,
@@ -78,6 +83,21 @@ def main(arguments: list[str] | None = None) -> NoReturn:
         ValueError,
     ) as error:
         _fail(str(error) or "out of memory", 1)
+
+
+@contextmanager
+def _tidy_if_terminated() -> Iterator[None]:
+    """A scheduler's SIGTERM, or a lost terminal, unwinds as Ctrl-C does, and so removes drafts."""
+    is_main = threading.current_thread() is threading.main_thread()
+    numbers = [signal.SIGTERM, signal.SIGHUP] if is_main else []
+    numbers = [number for number in numbers if signal.getsignal(number) is signal.SIG_DFL]
+    for number in numbers:
+        signal.signal(number, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def _fail(message: str, status: int) -> NoReturn:

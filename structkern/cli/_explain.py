@@ -78,12 +78,17 @@ def _explained(
     from ..explanation._explain import explain
     from ..explanation._leaves import keys_of
     from ._inputs import batches_for, items_of
+    from ._scorable import Skipping
 
-    keys = keys_of(machine.kernel_)
+    def each_field(item: Any) -> "list[Explanation]":
+        return [explain(machine, item, target, key=key) for key in keys]
+
+    keys, skipping = keys_of(machine.kernel_), Skipping()
     for batch in batches_for(machine, paths, options):
         for id, item in zip(batch.ids, items_of(batch).chunks(1), strict=True):
-            for key in keys:
-                yield id if key is None else f"{id}@{key}", explain(machine, item, target, key=key)
+            for key, found in zip(keys, next(skipping.runs(item, each_field)) or (), strict=False):
+                yield id if key is None else f"{id}@{key}", found
+    skipping.finish()
 
 
 def _write_hypothetical(

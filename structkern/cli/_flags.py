@@ -7,12 +7,26 @@ from typing import Any, TypeVar
 
 import click
 
+from .._atomic import require_writable
 from .._registry import FAMILIES, kernels_of
-from ..io._options import FORMATS, KINDS
+from ..io._options import FORMATS, KINDS, Labelled
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
-DATA = click.Path(exists=True, dir_okay=False, allow_dash=True)
+
+class _Data(click.Path):
+    """A file, or LABEL=FILE for one whose items all have that label."""
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        label, _, path = str(value).partition("=")
+        if label and os.path.exists(path) and not os.path.exists(value):
+            named = Labelled(super().convert(path, param, ctx))
+            named.label = label
+            return named
+        return super().convert(value, param, ctx)
+
+
+DATA = _Data(exists=True, dir_okay=False, allow_dash=True)
 MODEL = click.Path(exists=True, dir_okay=False)
 
 
@@ -70,6 +84,11 @@ reading = _together(
         "--shape",
         type=click.Choice(["relation", "word"], case_sensitive=False),
         help="What the inner nodes of a CoNLL-U tree are. By default relations.",
+    ),
+    click.option(
+        "--supports/--no-supports",
+        default=None,
+        help="Whether numbers at the inner nodes of Newick trees are kept as labels.",
     ),
     click.option("--decimal", type=click.Choice(".,"), help="The decimal mark of numbers."),
     click.option(
@@ -193,5 +212,7 @@ def check_output(
     if not path.exists():
         if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
             raise ValueError(f"cannot write {output}: its folder is missing or read-only")
-    elif any(name not in (None, "-") and path.samefile(str(name)) for name in inputs):
+        return
+    require_writable(output)
+    if any(name not in (None, "-") and path.samefile(str(name)) for name in inputs):
         raise ValueError(f"{output} is also an input, and would be lost; choose another name")

@@ -104,7 +104,7 @@ def how_read(data: Dataset, options: Options) -> dict[str, Any]:
         "width": source.width,
         "encoding": options.encoding,
         "decimal": options.decimal,
-    } | ({"shape": options.shape} if options.shape else {})
+    } | {key: own for key in ("shape", "supports") if (own := getattr(options, key)) is not None}
 
 
 def like_training(options: Options, reading: dict[str, Any]) -> Options:
@@ -115,6 +115,7 @@ def like_training(options: Options, reading: dict[str, Any]) -> Options:
         encoding=options.encoding or reading.get("encoding"),
         decimal=options.decimal or reading.get("decimal"),
         shape=options.shape or reading.get("shape"),
+        supports=reading.get("supports") if options.supports is None else options.supports,
         known_format=reading.get("format"),
         known_columns=tuple(reading.get("columns", ())),
         known_width=reading.get("width", 0),

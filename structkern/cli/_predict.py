@@ -1,5 +1,6 @@
 """``structkern predict``."""
 
+from itertools import chain
 from typing import Any
 
 import click
@@ -42,6 +43,7 @@ def predict(
     """
     from ._inputs import batches_for, items_of
     from ._models import check_positive, classes_by_name, load_machine, shown
+    from ._scorable import Skipping
     from ._tables import table
 
     _flags.check_output(output, [model, *data, reading["genome"]], or_standard=True)
@@ -57,11 +59,15 @@ def predict(
     ways, header = [machine._predictions, machine._scores], ["id", "prediction", "score"]
     if hasattr(machine, "sigmoids_"):
         ways, header = [*ways, machine._probabilities], header + [f"p_{name}" for name in classes]
+
+    def rows(items: Any) -> list[Any]:
+        predicted, scores, *chances = machine._reduce_each(items, *ways)
+        columns = chances[0].T.tolist() if chances else []
+        return list(zip(*shown(machine, predicted, scores, positive), *columns, strict=True))
+
+    skipping, blank = Skipping(), [[""] * (len(header) - 1)]
     with table(output, header) as write:
         for batch in batches_for(machine, data, Options(**reading)):
-            predicted, scores, *chances = machine._reduce_each(items_of(batch), *ways)
-            columns = (
-                *shown(machine, predicted, scores, positive),
-                *(chances and chances[0].T.tolist()),
-            )
-            write(zip(batch.ids, *columns, strict=True))
+            found = chain(*(own or blank for own in skipping.runs(items_of(batch), rows)))
+            write([(id, *row) for id, row in zip(batch.ids, found, strict=True)])
+        skipping.finish()

@@ -210,7 +210,9 @@ class Task:
         if not self.is_regression and (unseen := sorted(set(truth) - set(self.targets))):
             problem = f"no training item has the test label {unseen[0]!r}"
             if len(unseen) == len(set(truth)) and test._labelled_by_name:
-                raise ValueError(f"{problem}; name the test files as the training files are named")
+                raise ValueError(
+                    f"{problem}; say which class each file is, as in --test LABEL=FILE"
+                )
             warnings.warn(f"{problem}, so it is never predicted", stacklevel=2)
         copies = copies_among(Items([*self.items, *items_of(test)]))
         if seen := np.isin(copies[len(self.items) :], copies[: len(self.items)]).sum():

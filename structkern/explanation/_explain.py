@@ -21,6 +21,7 @@ from ..items._encoding import Encoding, form
 from ..items._families import is_dna, is_foreign, is_letters
 from ..kernels._base import Kernel
 from ..kernels._share import Share
+from ..kernels.strings._spectrum import covering
 from ..learn._search import machine_of
 from ..pages._parts import render_parts
 from ._leaves import leaves_on
@@ -83,18 +84,16 @@ class Explanation:
             raise TypeError(f"only a string has windows, and this is a {self._kind}")
         length = _checks.positive_integer("length", length)
         found: list[Window] = []
-        if length <= len(self.scores):
-            totals = np.convolve(self.scores, np.ones(length), "valid")
-            while len(found) < count and totals[start := int(totals.argmax())] > -np.inf:
+        totals = covering(self.scores, length)[length - 1 :]
+        is_free = np.ones(len(totals), bool)
+        for start in np.argsort(-totals, kind="stable").tolist():
+            if len(found) >= count:
+                break
+            if is_free[start]:
                 parts = self.parts[start : start + length]
-                found.append(
-                    Window(
-                        start,
-                        parts if self._kind == "words" else "".join(parts),
-                        float(totals[start]),
-                    )
-                )
-                totals[max(0, start - length + 1) : start + length] = -np.inf
+                text = parts if self._kind == "words" else "".join(parts)
+                found.append(Window(start, text, float(totals[start])))
+                is_free[max(0, start - length + 1) : start + length] = False
         return found
 
     def _repr_html_(self) -> str:

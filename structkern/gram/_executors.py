@@ -77,6 +77,16 @@ def _compute_scattered(job: Job, tile: Tile, output: Output | None) -> NDArray[A
     return compute_tile(job.part(tile), tile, output, bytearray(1))
 
 
+class _Carrier:
+    """Dask would take a dataclass among a task's arguments apart."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+
+    def __call__(self) -> Job:
+        return self.job
+
+
 class _Sender:
     """Each task carries its tile's own items."""
 
@@ -113,7 +123,7 @@ class _DaskSender(_Sender):
         return _TILES_PER_WORKER * self.threads
 
     def submit(self, tile: Tile) -> Future[Any]:
-        if getattr(self.scattered, "status", None) != "finished":
+        if getattr(self.scattered, "status", None) not in ("pending", "finished"):
             self._scatter()
         self.submitted += 1
         return self.executor.submit(
@@ -126,8 +136,10 @@ class _DaskSender(_Sender):
             raise ConnectionError("the Dask cluster is gone, or its workers keep dying")
 
     def _scatter(self) -> None:
-        self.executor.wait_for_workers(1)
-        [self.scattered] = self.executor.scatter([self.job], broadcast=True, hash=False)
+        if self.executor.nthreads():
+            [self.scattered] = self.executor.scatter([self.job], broadcast=True, hash=False)
+        else:  # an adaptive cluster grows only once it has tasks
+            self.scattered = self.executor.submit(_Carrier(self.job), pure=False)
 
 
 def _is_dask(executor: object) -> bool:

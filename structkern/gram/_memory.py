@@ -1,7 +1,9 @@
 """Refuses a matrix that will not fit, before any work is spent on it."""
 
 import errno
+import resource
 import shutil
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,16 +12,31 @@ import psutil
 from numpy.typing import DTypeLike
 
 _NOT_WORTH_ASKING = 2**25
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_FOR_THREADS = 2**28  # of address space, which their stacks and heaps reserve
+_OWN_GROUPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 
 def available_bytes() -> int:
-    available = psutil.virtual_memory().available
-    for path in _CONTAINER_LIMITS:  # psutil reports the host's memory, even in a container
-        with suppress(OSError, ValueError):
-            limit = int(Path(path).read_text())
-            available = min(available, limit - psutil.Process().memory_info().rss)
-    return available
+    """psutil reports the host's memory, even under a limit of a container, a job or a shell."""
+    used = psutil.Process().memory_info()
+    free = [psutil.virtual_memory().available, *(limit - used.rss for limit in _group_limits())]
+    for kind, size in (
+        (resource.RLIMIT_AS, used.vms),
+        (resource.RLIMIT_DATA, getattr(used, "data", 0)),
+    ):
+        if (limit := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
+            free.append(limit - size - _FOR_THREADS)
+    return max(min(free), _NOT_WORTH_ASKING)
+
+
+def _group_limits() -> Iterator[int]:
+    """Those of this process's control groups, of either version, and of all above them."""
+    for line in _OWN_GROUPS.read_text().splitlines() if _OWN_GROUPS.exists() else ():
+        own = Path(line.split(":", 2)[2].lstrip("/"))
+        for group in own, *own.parents:
+            for name in f"{group}/memory.max", f"memory/{group}/memory.limit_in_bytes":
+                with suppress(OSError, ValueError):  # it is absent, or "max"
+                    yield int((_GROUPS / name).read_text())
 
 
 def require_room(

@@ -1,5 +1,6 @@
 """Where ``out=`` puts a matrix, tile by tile."""
 
+import errno
 import mmap
 import os
 from abc import ABC, abstractmethod
@@ -108,8 +109,12 @@ def npy_output(path: str, job: Job) -> Iterator[Output]:
 
 def _reserve(file: Any, size: int, name: str | None = None) -> None:
     require_disk_space(name or file.name, size - 512 * os.fstat(file.fileno()).st_blocks)
-    if size and hasattr(os, "posix_fallocate"):
-        os.posix_fallocate(file.fileno(), 0, size)
+    try:
+        if size and hasattr(os, "posix_fallocate"):
+            os.posix_fallocate(file.fileno(), 0, size)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOSYS, errno.EOPNOTSUPP):  # as on ZFS
+            raise
 
 
 def _is_mapped_file(array: NDArray[Any]) -> bool:

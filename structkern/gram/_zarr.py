@@ -3,6 +3,7 @@
 import errno
 import math
 import os
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +16,8 @@ from .._extras import optional
 from ._assemble import Job
 from ._outputs import Output
 from ._tiles import Tile, plan_grid
+
+_PAGE = 4096  # bytes
 
 
 class _Zarr(Output):
@@ -49,6 +52,24 @@ class _Zarr(Output):
                 raise
             advice = "the finished tiles are kept, so make room and run it again"
             raise OSError(error.errno, f"{error.strerror}; {advice}", str(self.folder)) from None
+        if np.count_nonzero(block) <= block.size - min(block.size, _PAGE // 8):
+            name = f"{rows.start // self.sides[0]}/{columns.start // self.sides[1]}"
+            (self.folder / "zeros" / name).parent.mkdir(parents=True, exist_ok=True)
+            checksum = zlib.crc32((self.folder / "c" / name).read_bytes())
+            (self.folder / "zeros" / name).write_bytes(b"%d" % checksum)
+
+    def drop_zeroed(self) -> None:
+        """A power cut can leave pages of zeros. A chunk that should have some has a checksum."""
+        for chunk in self.folder.glob("c/*/*[0-9]"):
+            content, note = chunk.read_bytes(), self.folder.joinpath("zeros", *chunk.parts[-2:])
+            size = min(_PAGE, len(content)) or 1
+            pages = np.frombuffer(content, np.uint8, len(content) // size * size).reshape(-1, size)
+            if note.exists():
+                is_sound = note.read_bytes() == b"%d" % zlib.crc32(content)
+            else:
+                is_sound = bool(pages.any(axis=1).all())
+            if not is_sound:
+                chunk.unlink()
 
     def result(self) -> Any:
         return optional("zarr", "cluster").open_array(self.folder, mode="r")
@@ -77,6 +98,7 @@ def zarr_output(
     else:
         array = _resumed(zarr, folder, identity)
     output = _Zarr(folder, array, job.columns is None)
+    output.drop_zeroed()
 
     def is_whole() -> bool:
         return all(map(output.has, plan_grid(*job.sizes(), output.sides)))

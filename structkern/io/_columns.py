@@ -159,3 +159,14 @@ def stands_out(row: list[str], columns: list[Column]) -> bool | None:
     if len(cell) < longest.length / 3:
         return True
     return None if any(min(counts.values()) > 1 for counts in classes) else False
+
+
+def are_units(row: list[str], below: list[list[str]], width: int) -> bool:
+    """Whether a row under the header is short words above numbers or sequences, or bracketed."""
+    columns = columns_of(below[:300], width, [])
+    pairs = [(cell, column) for cell, column in zip(row, columns, strict=False) if cell]
+    if all(cell[0] + cell[-1] in ("()", "[]") and c.shape != "tree" for cell, c in pairs):
+        return not any(cell in column.counts for cell, column in pairs)
+    is_brief = all(len(cell) < 20 and cell.lower() not in _MISSING - {"-"} for cell, _ in pairs)
+    is_odd = any(column.shape == "number" or column.is_structured for _, column in pairs)
+    return is_brief and is_odd and could_be_names(row, columns)

@@ -10,6 +10,7 @@ from ..items._tree import Tree
 from ._options import Options
 from ._source import Entry, Source
 
+_COLUMNS = ["ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC"]
 _NOT_A_WORD = re.compile(r"\d+[-.]\d+")  # a multiword token, or an empty node
 
 
@@ -24,23 +25,29 @@ class _Word(NamedTuple):
 def read_conllu(source: Source, options: Options) -> Iterator[Entry]:
     comments: dict[str, str] = {}
     words: list[_Word] = []
+    names = _COLUMNS
     for number, line in chain(source.lines(), [(0, "")]):
         line = line.strip(" \t\n")
         cells = [cell.strip(" ") for cell in line.split("\t")]
-        if words and (not line or line[0] == "#" or cells[0] == "1"):
+        row = dict(zip(names, cells, strict=False))
+        id = row.get("ID", str(len(words) + 1))
+        if words and (not line or line[0] == "#" or id == "1"):
             yield _entry(source, options, comments, words)
             comments, words = {}, []
         if line.startswith("#"):
             key, _, value = line[1:].partition("=")
             comments[key.strip().lower()] = value.strip()
-        elif line and not _NOT_A_WORD.fullmatch(cells[0]):
-            if len(cells) != 10:
+            names = value.upper().split() if key.strip() == "global.columns" else names
+        elif line and not _NOT_A_WORD.fullmatch(id):
+            if len(cells) != len(names):
                 raise source.error(
-                    number, f"a CoNLL-U word has 10 columns between tabs, not {len(cells)}"
+                    number,
+                    f"a CoNLL-U word has {len(names)} columns between tabs, not {len(cells)}",
                 )
-            if cells[0] != str(len(words) + 1):
-                raise source.error(number, f"expected word {len(words) + 1}, not {cells[0][:20]!r}")
-            words.append(_Word(number, cells[1], cells[3], cells[6], cells[7]))
+            if id != str(len(words) + 1):
+                raise source.error(number, f"expected word {len(words) + 1}, not {id[:20]!r}")
+            used = (row.get(name, "_") for name in ("FORM", "UPOS", "HEAD", "DEPREL"))
+            words.append(_Word(number, *used))
 
 
 def _entry(source: Source, options: Options, comments: dict[str, str], words: list[_Word]) -> Entry:
@@ -51,9 +58,9 @@ def _entry(source: Source, options: Options, comments: dict[str, str], words: li
             f"this sentence has no comment '# {options.label} = …' for --label; "
             f"it has {', '.join(comments) or 'none'}",
         )
-    as_tree = options.kind in (None, "tree")
+    as_tree = options.kind not in ("words", "set", "text")
     shape = options.shape or "relation"
-    content = _tree(source, words, shape) if as_tree else " ".join(word.form for word in words)
+    content = _tree(source, words, shape) if as_tree else tuple(word.form for word in words)
     return Entry(words[0].line, comments.get("sent_id"), label, content)
 
 

@@ -12,6 +12,7 @@ from ._options import Options
 from ._rows import likely_separator, without_quoted
 from ._sequences import read_fasta, read_fastq
 from ._source import Entry, Source
+from ._svmlight_tk import read_svmlight_tk
 from ._tables import read_table
 from ._treebanks import read_newick, read_treebank
 
@@ -22,16 +23,32 @@ _READERS = {
     "newick": read_newick,
     "conllu": read_conllu,
     "bed": _bed.read_bed,
+    "svmlight-tk": read_svmlight_tk,
 }
 _SUFFIXES = {
     "fasta": ".fa .fasta .fna .faa",
     "fastq": ".fq .fastq",
-    "conllu": ".conllu",
+    "conllu": ".conllu .conllup",
     "newick": ".nwk .newick .dnd",
     "treebank": ".mrg .ptb",
     "csv": ".csv",
 }
 _BY_SUFFIX = {suffix: name for name, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
+# What a first line declares. Those that are no reader's name are refused.
+_SIGNATURES = {
+    "conllu": r"# *global\.columns *=",
+    "NEXUS": r"(?i)#nexus",
+    "Stockholm": r"# STOCKHOLM \d",
+    "Clustal": r"(CLUSTAL|MUSCLE) .*alignment",
+    "GenBank": r"LOCUS {3}",
+    "EMBL or UniProt text": r"ID {3}\S.* (BP|AA)\.",
+    "VCF": r"##fileformat=VCF",
+    "GFF": r"##gff-version",
+    "SAM or BAM": r"@(HD|SQ)\t[A-Z]{2}:|BAM\x01",
+    "XML": r"<\?xml|<phyloxml|<nex:nexml",
+    "ARFF": r"(?i)@relation \S+$",
+    "JSON": r'(\[\s*)?\{"[^"]*": ?.*\}[\],]?$|[\[{]$',
+}
 _LINES_SEEN = 300
 
 _CONTENT = re.compile(r"[^\s,;]")
@@ -48,7 +65,8 @@ def entries(source: Source, options: Options) -> Iterator[Entry]:
     if source.workbook is None and not any(line.strip() for line in source.head):
         raise source.error(None, "the file holds no items")
     source.format = options.format or recognise(source, options)
-    if options.column is not None and source.format in _READERS:
+    is_record = source.format == "svmlight-tk" and isinstance(options.kind, dict)
+    if options.column is not None and source.format in _READERS and not is_record:
         raise source.error(None, f"--column is for tables, and this is {source.format}")
     if options.label is not None and source.format in ("treebank", "newick"):
         raise source.error(None, f"{source.format} holds no labels for --label; use --label-file")
@@ -61,9 +79,15 @@ def entries(source: Source, options: Options) -> Iterator[Entry]:
 
 
 def recognise(source: Source, options: Options) -> str:
-    """By the content. The name decides only where that shows nothing."""
+    """By what the first line declares, then by sure signs, then by the name, and last by looks."""
     if source.workbook is not None:
         return "xlsx"
+    first = next((line.strip()[:100_000] for line in source.head if line.strip()), "")
+    for name in (name for name, signature in _SIGNATURES.items() if re.match(signature, first)):
+        if name not in _READERS:
+            advice = "convert it to FASTA, Newick or a table, or insist with --format"
+            raise source.error(None, f"this is {name}, which is not supported; {advice}")
+        return name
     is_named_bed, has_genome = source.suffix in _bed.SUFFIXES, options.genome is not None
     if (is_named_bed or has_genome) and _bed.looks_like_bed(source):
         return "bed"
@@ -73,6 +97,8 @@ def recognise(source: Source, options: Options) -> str:
     lines = [line.strip() for line in raw] or [""]
     if _most(map(_CONLLU_WORD.match, lines)):
         return "conllu"
+    if _most((re.search(r"\|BT(:\S+)?\|", line) for line in lines), of_ties=True):
+        return "svmlight-tk"
     by_name = _BY_SUFFIX.get(source.suffix)
     if lines[0].startswith("@") and (by_name == "fastq" or _is_fastq(lines)):
         return "fastq"
@@ -86,6 +112,8 @@ def recognise(source: Source, options: Options) -> str:
         return "tsv"
     if trees := _tree_format(raw):
         return trees
+    if by_name in ("newick", "treebank") and first.startswith("("):
+        return by_name
     if not by_name and _most(re.search(r"[^\s,;] *+\t", line) for line in bare):  # empty items
         return "tsv"
     predicting = options.known_format is not None and not options.needs_labels
@@ -121,7 +149,8 @@ def _tree_format(raw: list[str]) -> str | None:
     if first is None or first > max(len(raw) / 2, 2):
         return None
     lines = raw[first:]
-    text = re.sub(r"\[[^\[\]]*\]|(?<=[(,])'[^'\n]*'", "", "".join(lines))[:20_000]
+    text = re.sub(r"\[[^\[\]]*\]|(?<=[(,])'[^'\n]*'", "", "".join(lines))
+    text = text[:10_000] + text[10_000:][-10_000:]  # a deep tree begins with nothing but brackets
     if not text.lstrip().startswith("("):
         return None
     # Each notation has marks that the other lacks, and prose ends its lines as neither does.

@@ -19,10 +19,6 @@ class Kind(NamedTuple):
     parse: Callable[[str], Any]
 
 
-def _tree(text: str) -> Tree:
-    return unordered_tree(text) if text.endswith(";") else Tree.from_bracketed(text)
-
-
 def _no_vector(text: str) -> None:
     raise ValueError("vectors are read from tables of numbers")
 
@@ -34,10 +30,11 @@ KINDS = {
     "text": Kind("string", str),
     "words": Kind("string", str.split),
     "set": Kind("set", lambda text: frozenset(text.split())),
-    "tree": Kind("tree", _tree),
+    "tree": Kind("tree", Tree.from_bracketed),
     "vector": Kind("vector", _no_vector),
 }
 
+_OF_WORDS: dict[str, Any] = {"words": list, "set": frozenset, "text": " ".join}
 _SHORTEST_PROTEINS = 20  # on average; shorter runs of letters are more likely words
 _SAMPLE = 1000
 
@@ -58,6 +55,8 @@ def recognise(contents: Sequence[Any], sequences: bool = False) -> str:
         return sum(counts[letter] for letter in letters) / max(1, counts.total())
 
     ambiguous_dna = sequences and share("ACGTUNRYKMBVDHSW.-") == 1 and share("ACGTUN") > 0.5
+    if not sequences and share("()[]=#") > 0.002:  # as in SMILES, where case matters
+        return "text"
     if is_dna(counts) or ambiguous_dna:
         return "dna"
     residues = share("ABCDEFGHIKLMNPQRSTUVWXYZ*-")
@@ -91,19 +90,26 @@ def kind_of(items: Items, family: Any) -> Any:
     return kind if kind != "tree" and all(text == text.upper() for text in texts) else "text"
 
 
-def to_item(content: Any, kind: Any) -> Any:
+def to_item(content: Any, kind: Any, supports: bool | None = None) -> Any:
+    """``content`` is text, a tuple of words, a tree, a vector, or a dict of those."""
     if isinstance(kind, dict):
-        return {key: to_item(content[key], own) for key, own in kind.items()}
+        return {key: to_item(content[key], own, supports) for key, own in kind.items()}
     if isinstance(content, str):
-        return KINDS[kind].parse(content)
-    found = "tree" if isinstance(content, Tree) else "vector"
-    if found == kind:
-        return content
-    if found == "tree" and kind in ("words", "set", "text"):
-        labels, arities = _node.flatten(content)
-        leaves = (label for label, arity in zip(labels, arities, strict=True) if not arity)
-        return KINDS[kind].parse(" ".join(leaves))
-    raise ValueError(f"expected an item of kind {kind}, found a {found}")
+        is_newick = kind == "tree" and content.endswith(";")
+        return unordered_tree(content, supports) if is_newick else KINDS[kind].parse(content)
+    found = {Tree: "tree", tuple: "sentence", dict: "record"}.get(type(content), "vector")
+    if found in ("tree", "sentence") and kind in _OF_WORDS:
+        return _OF_WORDS[kind](_words(content) if found == "tree" else content)
+    if found != kind:
+        raise ValueError(f"expected an item of kind {kind}, found a {found}")
+    return content
+
+
+def _words(tree: Tree) -> list[str]:
+    """Its leaves, without a treebank's traces."""
+    labels, arities = _node.flatten(tree)
+    nodes = zip(["", *labels], labels, arities, strict=False)
+    return [label for before, label, arity in nodes if label and not arity and before != "-NONE-"]
 
 
 def _is_tree(content: Any) -> bool:

@@ -5,7 +5,16 @@ from os import PathLike
 from typing import Any
 
 KINDS = ("dna", "protein", "text", "words", "set", "tree", "vector")
-FORMATS = ("fasta", "fastq", "tsv", "csv", "xlsx", "lines", "treebank", "conllu", "newick", "bed")
+FORMATS = (
+    *("fasta", "fastq", "tsv", "csv", "xlsx", "lines"),
+    *("treebank", "conllu", "newick", "bed", "svmlight-tk"),
+)
+
+
+class Labelled(str):
+    """The path of a file whose items all have one label."""
+
+    label: str
 
 
 @dataclass(frozen=True)
@@ -19,6 +28,7 @@ class Options:
     decimal: str | None = None
     genome: str | PathLike[str] | None = None
     shape: str | None = None
+    supports: bool | None = None
     needs_labels: bool = True  # if not, a doubt about them is no error
     # From the training files. Unlike the user's words, these yield to what a new file shows.
     known_format: str | None = None
@@ -37,6 +47,7 @@ class Options:
             "kind": KINDS,
             "format": FORMATS,
             "header": (True, False),
+            "supports": (True, False),
             "decimal": (".", ","),
             "shape": ("relation", "word"),
         }

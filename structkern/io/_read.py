@@ -17,7 +17,7 @@ from . import _numbers
 from ._formats import entries
 from ._kinds import name_of, recognise, to_item
 from ._label_file import joined_labels
-from ._options import Options
+from ._options import Labelled, Options
 from ._source import Entry, Source, opened
 
 PathLike = str | os.PathLike[str]
@@ -67,6 +67,7 @@ def read(
     decimal: str | None = None,
     genome: PathLike | None = None,
     shape: str = "relation",
+    supports: bool | None = None,
 ) -> Dataset:
     """Read items, labels and ids from files, which may be compressed. "-" is standard input.
 
@@ -76,7 +77,8 @@ def read(
     Parameters
     ----------
     kind : "dna", "protein", "text" (characters), "words", "set", "tree" or "vector"
-    format : "fasta", "fastq", "bed", "tsv", "csv", "xlsx", "lines", "treebank", "conllu", "newick"
+    format : "fasta", "fastq", "bed", "tsv", "csv", "xlsx", "lines", "treebank", "conllu",
+        "newick" or "svmlight-tk"
     label
         A table's column, by name or by number from 1; "header" for the FASTA or FASTQ header;
         the key of a CoNLL-U comment; or "filename", which is the default for several files
@@ -95,9 +97,11 @@ def read(
         The FASTA file from which BED and narrowPeak files take their sequences.
     shape
         Of the trees of CoNLL-U: "relation" or "word", as in `Tree.from_heads`.
+    supports
+        As in `Tree.from_newick`.
     """
-    options = Options(kind, format, label, column, encoding, header, decimal, genome, shape)
-    return read_files(paths, options, label_file, by_name=len(paths) > 1)
+    given = kind, format, label, column, encoding, header, decimal, genome, shape, supports
+    return read_files(paths, Options(*given), label_file, by_name=len(paths) > 1)
 
 
 def read_files(
@@ -106,7 +110,8 @@ def read_files(
     """With ``by_name``, files without labels are labelled by their names."""
     if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
         raise TypeError("read takes one path or more; for a list of them, write read(*paths)")
-    elsewhere = label_file is not None or options.label == "filename"
+    is_named = any(isinstance(path, Labelled) for path in paths)
+    elsewhere = label_file is not None or options.label == "filename" or is_named
     own = replace(options, label=None, needs_labels=False) if elsewhere else options
     files = []
     for path in paths:
@@ -115,14 +120,15 @@ def read_files(
         source.head = []
 
     kind = _kind(files, options.kind)
-    data = _dataset(files, kind, several=len(paths) > 1)
+    data = _dataset(files, replace(options, kind=kind), several=len(paths) > 1)
     data.notes = [_describe(found.source, len(found.lines), kind) for found in files]
     if label_file is not None:
         data.labels = joined_labels(label_file, options, data.ids, data._place)
     elif not elsewhere:
         data.labels = _labels(files)
     if data.labels is None and (by_name or elsewhere):
-        data.labels = [source.stem for source in data._sources]
+        names = dict(zip((found.source for found in files), _names(paths, files), strict=True))
+        data.labels = [names[source] for source in data._sources]
         data.notes.append("the labels are the file names")
         data._labelled_by_name = True
     if data.labels is not None:
@@ -138,7 +144,7 @@ def read_batches(paths: Sequence[PathLike], options: Options) -> Iterator[Datase
             before = 0
             for batch in _batched(entries(source, options)):
                 files = [_Found.of(source, batch)]
-                data = _dataset(files, options.kind, len(paths) > 1, before)
+                data = _dataset(files, options, len(paths) > 1, before)
                 if not before:
                     _kind(files, options.kind)
                     data.notes = [_describe(source, None, options.kind)]
@@ -187,7 +193,9 @@ def _kind(files: list[_Found], given: Any) -> Any:
         return {key: _kind([found.field(key) for found in files], kinds[key]) for key in kinds}
     sequences = all(found.source.format in ("fasta", "fastq", "bed") for found in files)
     seen = recognise([content for found in files for content in found.contents], sequences)
-    source, as_text = files[0].source, isinstance(files[0].contents[0], str)
+    source, as_text = files[0].source, isinstance(first, str)
+    if as_text and re.search(r"(?i)smiles|selfies|\.smi$", f"{source.item_columns}{source.suffix}"):
+        seen = "text"
     if as_text and given not in (None, seen) and (given == "dna" or seen == "tree"):
         source.warn(None, f"the items look like {seen}, but are read as {given}")
     if (given or seen) in ("dna", "protein"):
@@ -199,8 +207,8 @@ def _kind(files: list[_Found], given: Any) -> Any:
     return given or seen
 
 
-def _dataset(files: list[_Found], kind: Any, several: bool, before: int = 0) -> Dataset:
-    data = Dataset([], None, [], kind)
+def _dataset(files: list[_Found], options: Options, several: bool, before: int = 0) -> Dataset:
+    data = Dataset([], None, [], kind := options.kind)
     for source, lines, ids, _, contents in files:
         prefix = f"{Path(source.name).name}:" if several else ""
         data.ids += [id or f"{prefix}{number}" for number, id in enumerate(ids, before + 1)]
@@ -209,7 +217,7 @@ def _dataset(files: list[_Found], kind: Any, several: bool, before: int = 0) -> 
         data._lines += lines
         for line, content in zip(lines, contents, strict=True):
             try:
-                data.items.append(to_item(content, kind))
+                data.items.append(to_item(content, kind, options.supports))
             except ValueError as error:
                 raise source.error(line, f"{error}; --kind names another kind") from None
     if kind == "vector":
@@ -245,6 +253,21 @@ def _labels(files: list[_Found]) -> list[str] | None:
         labelled = next(found.source for found in files if found.source not in bare)
         raise bare[0].error(None, f"found no labels, though {labelled.name} has them; use --label")
     return None
+
+
+def _names(paths: Sequence[PathLike], files: list[_Found]) -> list[str]:
+    """Of each file's class. Where the files' names are all alike, their folders differ."""
+    names = [
+        getattr(path, "label", own.source.stem) for path, own in zip(paths, files, strict=True)
+    ]
+    if len(set(names)) < len(names) and not any(isinstance(path, Labelled) for path in paths):
+        if len(set(names)) == 1 < len({Path(path).absolute().parent for path in paths}):
+            return [Path(os.path.abspath(path)).parent.name for path in paths]
+        shared = max(names, key=names.count)
+        warnings.warn(
+            f"the files named {shared!r} are one class; LABEL=FILE parts them", stacklevel=4
+        )
+    return names
 
 
 def _with_decimal_points(labels: list[str], mark: str | None) -> list[str]:

@@ -38,16 +38,24 @@ def without_quoted(lines: list[str]) -> list[str]:
 
 def delimited_rows(source: Source, separator: str) -> Iterator[Row]:
     # Spreadsheets quote properly. With tabs, one stray quote shows that quotes are just text.
-    quoting = separator != "\t" or _is_well_quoted("".join(source.head), "\t", cut_short=True)
+    head = "".join(source.head)
+    quoting = separator != "\t" or any(
+        _is_well_quoted(text, "\t", cut_short=True) for text in (head, _without_escapes(head, "\t"))
+    )
     multiline = separator != "\t" or (
         quoting and not all(_is_well_quoted(line, "\t") for line in source.head if '"' in line)
+    )
+    has_apostrophes = re.fullmatch(
+        rf"(?:(?:'(?:[^'\n]|'')*+'|[-+\d.eE]*+)[{re.escape(separator)}\n])+", head
     )
     csv.field_size_limit(_LARGEST_CELL)
     lines = source.lines()
     for number, line in lines:
         if number == 1 and _SEPARATOR_LINE.fullmatch(line):
             continue
-        if quoting and '"' in line:
+        if has_apostrophes and "'" in line:
+            cells = next(csv.reader([line], delimiter=separator, quotechar="'"))
+        elif quoting and '"' in line:
             cells = _quoted_cells(source, number, line, lines if multiline else iter(()), separator)
         else:
             cells = line.split(separator)
@@ -101,12 +109,24 @@ def _quoted_cells(
             taken.append(text)
             yield text
 
+    is_plain = _is_well_quoted(line, separator) and '\\"' not in _QUOTED_CELL.sub("", line)
+    if (
+        '\\"' in line
+        and not is_plain
+        and _is_well_quoted(_without_escapes(line, separator), separator)
+    ):
+        return next(csv.reader([line], delimiter=separator, escapechar="\\"))
     cells = next(csv.reader(feed(), delimiter=separator, skipinitialspace=True))
     if _is_well_quoted("".join(taken), separator):
         return cells
     if len(taken) > 1:
         raise source.error(number, 'a cell opens a quote and does not close it; write "" for one')
     return line.split(separator)
+
+
+def _without_escapes(text: str, separator: str) -> str:
+    """Between tabs, a backslash is text unless the cells are quoted."""
+    return re.sub(r"\\.", "x", text) if separator != "\t" or re.search('(^|\t)"', text) else text
 
 
 def _is_well_quoted(text: str, separator: str, cut_short: bool = False) -> bool:

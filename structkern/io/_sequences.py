@@ -93,7 +93,9 @@ def _entry(source: Source, options: Options, line: int, header: str, sequence: s
 def _label(header: str, key: str) -> str:
     if key.lower() == "header":
         return header.strip()
-    # A value may hold spaces if a bracket or the next key ends it, as at NCBI and UniProt.
-    value = r"([^=;|\[\]]+?(?=\]|\s+\w+=)|[^\s;,|\]]+)"
-    found = re.search(rf"(?<!\w){re.escape(key)}={value}", header, re.IGNORECASE)
-    return found[1].rstrip(" ,") if found else ""
+    # A value ends with its bracket, as at NCBI; or at the next key, as at UniProt, or a separator.
+    start, end = rf"{re.escape(key)}=", r"(?=[;|\]\t]|, | \[|[\s,]+\w+=|$)"
+    bracketed = rf"\[{start}((?:[^\[\]]|\[[^\]]*\])*)\]"
+    bare = rf'(?<!\w){start}(?:"([^"]*)"|([-+]?[\d.]+)(?= (?!.*=))|(.*?){end})'
+    found = re.search(f"{bracketed}|{bare}", header.strip(), re.IGNORECASE)
+    return found[found.lastindex or 0].strip(" ,") if found else ""

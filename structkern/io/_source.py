@@ -136,4 +136,8 @@ def opened(path: str | os.PathLike[str], encoding: str | None) -> Iterator[Sourc
         stream = stream if hasattr(stream, "peek") else io.BufferedReader(stream)
         source = Source(name, stream, encoding)
         source.descriptor = descriptor
+        if descriptor is not None and (size := os.fstat(descriptor).st_size) > 28:
+            start, end = (os.pread(descriptor, 28, at) for at in (0, size - 28))
+            if start[:4] + start[12:14] == b"\x1f\x8b\x08\x04BC" and end[16:18] != b"\x1b\0":
+                source.warn(None, "this bgzip file lacks its end block, so it may be cut short")
         yield source

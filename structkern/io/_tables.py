@@ -11,6 +11,7 @@ import numpy as np
 from . import _numbers
 from ._columns import (
     Column,
+    are_units,
     columns_of,
     could_be_names,
     has_known_names,
@@ -69,6 +70,8 @@ def open_table(source: Source, options: Options) -> Table:
     header = head[start] if has_header else None
     body = head[start + has_header :]
     names = header[1] if header else []
+    if header and len(body) > 2 and are_units(body[0][1], [cells for _, cells in body[1:]], width):
+        source.warn(body[0][0], f"skipped {', '.join(body.pop(0)[1])[:40]!r} as a row of units")
     if header:
         source.findings.append(f"header {', '.join(names[:4])[:60]!r} skipped")
     return Table(columns_of([cells for _, cells in body], width, names), header, body, rest)

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from ..items import _brackets
 from ..items._tree import Tree
 from ._options import Options
 from ._source import Entry, Source
 
-_NEWICK_MARK = re.compile(r"['\[\];]")
+_NEWICK_MARK = re.compile(r"""['"\[\];]""")
 _NEWICK_COMMENTS = re.compile(r"(?:\s|\[[^\]]*\])*+")
 
 
@@ -21,7 +22,7 @@ def read_treebank(source: Source, options: Options) -> Iterator[Entry]:
         return found
 
     for line, text in _pieces(source, "(", ends):
-        yield _entry(source, line, text, Tree.from_bracketed)
+        yield tree_entry(source, line, text, Tree.from_bracketed)
 
 
 def read_newick(source: Source, options: Options) -> Iterator[Entry]:
@@ -35,18 +36,18 @@ def read_newick(source: Source, options: Options) -> Iterator[Entry]:
                 closer = "" if mark[0] == closer else closer
             elif mark[0] == ";":
                 found.append(mark.end())
-            else:
-                closer = {"'": "'", "[": "]"}.get(mark[0], "")
+            elif mark[0] == "[" or line[mark.start() - 1 : mark.start()] in "(,)];'\" \t":
+                closer = {"]": "", "[": "]"}.get(mark[0], mark[0])
         return found
 
     for line, text in _pieces(source, "([';", ends):
         if not _NEWICK_COMMENTS.fullmatch(text):
-            yield _entry(source, line, text, unordered_tree)
+            yield tree_entry(source, line, text, partial(unordered_tree, supports=options.supports))
 
 
-def unordered_tree(newick: str) -> Tree:
+def unordered_tree(newick: str, supports: bool | None) -> Tree:
     """Newick's order of children means nothing."""
-    return Tree.from_newick(newick).canonical()
+    return Tree.from_newick(newick, supports=supports).canonical()
 
 
 def _pieces(
@@ -79,7 +80,7 @@ def _pieces(
         yield start, "".join(parts)
 
 
-def _entry(source: Source, line: int, text: str, parse: Callable[[str], Tree]) -> Entry:
+def tree_entry(source: Source, line: int, text: str, parse: Callable[[str], Tree]) -> Entry:
     try:
         return Entry(line, None, None, parse(text))
     except ValueError as error:

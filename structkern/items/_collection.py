@@ -2,7 +2,10 @@
 
 import reprlib
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sized
+from contextlib import suppress
+from copy import copy, deepcopy
 from dataclasses import dataclass, field, replace
+from importlib import import_module
 from itertools import pairwise, starmap
 from typing import Any, TypeVar
 
@@ -12,17 +15,19 @@ from scipy import sparse
 
 from .._errors import ItemError
 from .._typing import Indices
-from ._families import is_foreign, is_letters, is_number, is_tree_object
-from ._tree import Tree
+from ._families import is_foreign, is_letters, is_number, is_text, is_tree_object
+from ._tree import Tree, class_name
 
 _T = TypeVar("_T")
 
+_IMMUTABLE = {str, bytes, int, float, frozenset, Tree}
+KEPT = "the training items"  # the name of those that a model holds
 MOST_PARTS = 2**20  # of a chunk, besides its first item
 MOST_FIELDS = 16  # a longer list or tuple is taken for tokens
 
 
 def wrong_item(item: object, expected: str) -> ItemError:
-    found = "None" if item is None else f"{type(item).__name__} {reprlib.repr(item)}"
+    found = "None" if item is None else f"{class_name(item)} {reprlib.repr(item)}"
     return ItemError(f"expected {expected}, got {found}")
 
 
@@ -74,6 +79,8 @@ class Items:
             return cls(X.tocsr(), name)
         if is_foreign(X, "pandas", "DataFrame"):
             return cls(X, name)
+        if not isinstance(X, np.ndarray) and hasattr(X, "to_pandas"):  # Polars, Arrow and others
+            return cls(_from_frame(X), name)
         if not isinstance(X, Iterable) and hasattr(X, "__array__"):
             X = np.asarray(X)
         if isinstance(X, np.ndarray) and X.ndim in (1, 2):
@@ -163,6 +170,19 @@ class Items:
             return Items(getattr(self.data, "iloc", self.data)[positions], self.name)
         return Items([self.data[position] for position in positions.tolist()], self.name)
 
+    def detached(self) -> Any:
+        """Its ``data``, safe from later edits to the user's items."""
+        if not self.is_table:
+            return list(map(_detached, self.data))
+        if sparse.issparse(self.data) or self.holds_numbers:
+            return self.data
+        data = self.data.copy()
+        for at in range(data.shape[1]):
+            cells = getattr(data, "iloc", data)
+            if cells[:, at].dtype == object:
+                cells[:, at] = np.fromiter(map(_detached, cells[:, at]), object, len(self))
+        return data
+
     def part(self, run: slice) -> "Items":
         data = getattr(self.data, "iloc", self.data)[run]
         return replace(self, data=data, first=(self.first or 0) + run.start)
@@ -190,6 +210,31 @@ class Items:
             return np.full(len(self), self.data.shape[1])
         plain = not self.is_table and set(map(type, self.data)) <= {str, bytes, set, frozenset}
         return np.fromiter(map(len if plain else part_count, self), np.intp, len(self))
+
+
+def _from_frame(X: Any) -> Any:
+    if not hasattr(X, "columns"):
+        return X.to_pylist() if hasattr(X, "to_pylist") else X.to_list()
+    if not is_foreign(X, "polars", "DataFrame"):
+        return X.to_pandas()
+    return import_module("pandas").DataFrame(X.to_dict(as_series=False))  # which needs no Arrow
+
+
+def _detached(item: Any) -> Any:
+    """A copy of what a kernel reads and a user may edit. A token's identity may matter."""
+    kind = type(item)
+    if kind in _IMMUTABLE:
+        return item
+    if kind in (list, tuple):
+        return kind(item if set(map(type, item)) <= _IMMUTABLE else map(_detached, item))
+    if kind is dict:
+        return {key: _detached(field) for key, field in item.items()}
+    if is_foreign(item, "networkx", "Graph"):
+        return item.copy()
+    if is_tree_object(item) or is_text(item):
+        with suppress(RecursionError):
+            return deepcopy(item)
+    return copy(item) if isinstance(item, set | bytearray | dict | list | np.ndarray) else item
 
 
 def part_count(item: Any, depth: int = 0) -> int:

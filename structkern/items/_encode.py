@@ -12,7 +12,7 @@ from scipy import sparse
 
 from .._errors import ItemError
 from .._typing import Codes
-from . import _brackets, _graphs, _node
+from . import _brackets, _graphs, _newick, _node
 from ._coder import Coder
 from ._collection import Items, wrong_item
 from ._encoding import Encoding, form
@@ -112,6 +112,8 @@ def flatten_tree(item: Any) -> tuple[list[str], list[int]]:
     if isinstance(item, Tree):
         _check_size(item.size, MOST_NODES, "nodes")
         return _node.flatten(item)
+    if isinstance(item, str) and item.rstrip().endswith(";"):  # whose order means nothing
+        return flatten_tree(Tree.from_newick(item).canonical())
     if isinstance(item, str):
         labels, arities = _brackets.parse(item, MOST_NODES)
         _check_size(len(labels), MOST_NODES, "nodes")
@@ -122,7 +124,9 @@ def flatten_tree(item: Any) -> tuple[list[str], list[int]]:
     elif is_foreign(item, "nltk.tree", "Tree"):
         labels, arities = flatten_nltk(item)
     else:
-        raise wrong_item(item, "a Tree, bracketed text, a networkx DiGraph or an nltk Tree")
+        raise wrong_item(
+            item, "a Tree, bracketed or Newick text, a networkx DiGraph or an nltk Tree"
+        )
     return list(map(label_text, labels)), arities
 
 
@@ -136,10 +140,14 @@ def nodes_of(item: Any) -> list[Tree]:
 
 
 def is_bracketed(item: object) -> bool:
+    """Whether it is the text of a tree, in either notation."""
     if not isinstance(item, str):
         return False
     try:
-        _brackets.parse(item, MOST_NODES)
+        if item.startswith("(") and item.rstrip().endswith(";"):
+            _newick.parse(item, True)
+        else:
+            _brackets.parse(item, MOST_NODES)
     except ValueError:
         return False
     return True

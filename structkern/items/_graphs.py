@@ -4,7 +4,9 @@ from collections.abc import Hashable
 from typing import Any
 
 
-def flatten(graph: Any, root: Hashable | None, attribute: str) -> tuple[list[Any], list[int]]:
+def flatten(
+    graph: Any, root: Hashable | None, attribute: str | None
+) -> tuple[list[Any], list[int]]:
     """The labels and arities, in pre-order, of a graph that is a rooted tree."""
     if not hasattr(graph, "is_directed"):
         raise TypeError(f"expected a networkx graph, got {type(graph).__name__}")
@@ -69,9 +71,12 @@ def _directed_root(graph: Any, stated: Hashable | None) -> Hashable:
     return roots[0]
 
 
-def _labels(graph: Any, nodes: list[Hashable], attribute: str) -> list[Any]:
+def _labels(graph: Any, nodes: list[Hashable], attribute: str | None) -> list[Any]:
     unlabelled = [node for node in nodes if attribute not in graph.nodes[node]]
     if len(unlabelled) == len(nodes):
+        if attribute not in ("label", None):
+            held = ", ".join(map(repr, graph.nodes[nodes[0]])) or "none"
+            raise ValueError(f"no node has the attribute {attribute!r}; the root has {held}")
         return nodes
     if unlabelled:
         raise ValueError(

@@ -28,7 +28,7 @@ class Tree(_node.Node):
         for position, child in enumerate(nodes):
             if not isinstance(child, Tree):
                 raise TypeError(
-                    f"child {position} must be a Tree or a str, not {type(child).__name__}"
+                    f"child {position} must be a Tree or a str, not {class_name(child)}"
                 )
         return _node.join(cls, label_text(label), tuple(nodes))
 
@@ -38,15 +38,21 @@ class Tree(_node.Node):
         return cls._from_flat(*_brackets.parse(_require_text(text)))
 
     @classmethod
-    def from_newick(cls, text: str) -> Self:
-        """Parse ``((a,b)c,d);``. Unnamed nodes get the empty label; branch lengths are dropped."""
-        return cls._from_flat(*_newick.parse(_require_text(text)))
+    def from_newick(cls, text: str, *, supports: bool | None = None) -> Self:
+        """Parse ``((a,b)c,d);``. Unnamed nodes get the empty label; branch lengths are dropped.
+
+        ``supports`` says whether numbers at inner nodes are kept as labels. None keeps and warns.
+        """
+        return cls._from_flat(*_newick.parse(_require_text(text), supports))
 
     @classmethod
-    def from_networkx(cls, graph: Any, root: Hashable | None = None, label: str = "label") -> Self:
+    def from_networkx(
+        cls, graph: Any, root: Hashable | None = None, label: str | None = "label"
+    ) -> Self:
         """Convert a graph, with children in the order in which their edges were added.
 
-        Labels come from the node attribute ``label`` or, if no node has it, from the node keys.
+        Labels come from the node attribute ``label``. If it is left out and no node has that
+        attribute, or if it is None, they are the node keys.
         An undirected graph needs ``root``.
         """
         labels, arities = _graphs.flatten(graph, root, label)
@@ -142,9 +148,22 @@ class Tree(_node.Node):
 
 
 def label_text(label: object) -> str:
-    if label is None or label != label or isinstance(label, Tree):
+    if type(label) is str:
+        return label
+    if isinstance(label, Tree) or type(label).__name__.endswith(("Tree", "Clade", "Graph")):
+        raise TypeError(
+            f"a node's label must be text or a number, not a {class_name(label)}; to convert a "
+            "tree, use Tree.from_nltk, from_networkx or from_nested"
+        )
+    if label is None or label != label:
         raise TypeError(f"a node's label must be text or a number, not {label!r:.40}")
     return str(label)
+
+
+def class_name(value: object) -> str:
+    """In full, if it is another library's."""
+    module, name = type(value).__module__, type(value).__name__
+    return name if module.partition(".")[0] in ("builtins", "structkern") else f"{module}.{name}"
 
 
 def _require_text(text: object) -> str:

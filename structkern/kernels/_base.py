@@ -1,7 +1,8 @@
 """What every kernel can do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, ClassVar, Self
 
@@ -10,6 +11,8 @@ from numpy.typing import DTypeLike, NDArray
 from sklearn.base import BaseEstimator, clone
 
 from .. import _checks
+from .._errors import KernelOverflowError
+from .._registry import is_public
 from .._typing import Floats
 from ..gpu._batch import on_device
 from ..gram._assemble import Job, assemble, overflow, self_values
@@ -21,6 +24,7 @@ from ..gram._workers import Workers
 from ..items._collection import Items
 from ..items._encoding import Encoding
 from ._auto import is_auto
+from ._blind_spots import warn_of_unseen
 from ._fingerprint import fingerprint
 from ._share import Share
 
@@ -88,7 +92,8 @@ class Kernel(BaseEstimator, ABC):
         items, workers = Items.of(X), Workers(n_jobs, progress)
         values = self_values(self._batch(Encoding([items]), workers), workers).floats()
         for position in np.flatnonzero(~np.isfinite(values))[:1]:
-            raise overflow(f"{items.where(position)} with itself", values.dtype)
+            with advising(self):
+                raise overflow(f"{items.where(position)} with itself", values.dtype)
         return values
 
     def distances(
@@ -205,7 +210,15 @@ class Kernel(BaseEstimator, ABC):
         normalize = _checks.flag("normalize", given.get("normalize", False))
         self._check()
         batch = self._on_device(self._encode(encoding, workers), encoding, workers)
+        if encoding.known is not None:
+            self._look_over(encoding)
         return normalized(batch, workers) if normalize else batch
+
+    def _look_over(self, encoding: Encoding) -> None:
+        """Warn of new items that a model with this kernel cannot see."""
+        is_exact = is_public(type(self)) and getattr(self, "similarity", None) is None
+        if is_exact and self._takes in ("string", "tree", "set") and getattr(self, "labels", True):
+            warn_of_unseen(encoding, self._takes)
 
     def _on_device(self, batch: Batch, encoding: Encoding, workers: Workers) -> Batch:
         if workers.device == "cpu":
@@ -235,12 +248,32 @@ class Kernel(BaseEstimator, ABC):
         def name_pair(row: int, column: int) -> str:
             return f"{X.where(row)} and {sides[-1].where(column)}"
 
-        if out is not None or executor is not None:
-            identity = partial(fingerprint, self, sides, job)
-            return deliver(job, out, executor, workers, name_pair, identity)
-        out = np.empty(job.shape, dtype)
-        assemble(job.rows, job.columns, out, workers, name_pair, log)
+        with advising(self):
+            if out is not None or executor is not None:
+                identity = partial(fingerprint, self, sides, job)
+                return deliver(job, out, executor, workers, name_pair, identity)
+            out = np.empty(job.shape, dtype)
+            assemble(job.rows, job.columns, out, workers, name_pair, log)
         return out
+
+
+@contextmanager
+def advising(kernel: Any) -> Iterator[None]:
+    """The usual advice on an overflow is to normalise, which is no help where that was done."""
+    try:
+        yield
+    except KernelOverflowError as error:
+        given = kernel.get_params() if isinstance(kernel, Kernel) else {}
+        plain = [
+            part
+            for part in (kernel, *given.values())
+            if isinstance(part, Kernel) and not isinstance(part, _algebra()._Composite)
+        ]
+        is_whole = given.get("normalize") or isinstance(kernel, _algebra().NormalizedKernel)
+        if is_whole or (plain and all(getattr(part, "normalize", False) for part in plain)):
+            advice = "scale down the items, or the kernel's weights, powers, decays or exp()"
+            error.args = (f"{str(error).rpartition(';')[0] or error}; {advice}",)
+        raise
 
 
 def _comparable(kernel: Any) -> list[Any]:

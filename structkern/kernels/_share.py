@@ -67,8 +67,10 @@ class Share:
             self.memory["table"] = make(self.coefficients * self.others.plain_scales())
         return self.memory["table"], scale
 
-    def summed(self, work: Callable[[slice, bytearray], Floats], costs: NDArray[Any]) -> Floats:
+    def summed(
+        self, work: Callable[[slice, bytearray], Floats], costs: NDArray[Any], lanes: int = 1
+    ) -> Floats:
         """The sum of ``work`` over runs of whatever ``costs`` has an entry for, in ns."""
-        runs = cut(costs, max(costs.sum() / _RUNS, 2e6), longest=len(costs))
+        runs = cut(costs, max(costs.sum() / _RUNS, 2e6), lanes, len(costs))
         parts = self.workers.map(work, [run for run, _ in runs], [c for _, c in runs], "Explaining")
         return np.sum(parts, axis=0)

@@ -22,6 +22,9 @@ from ._schemes import OneAgainstOne, OnePerLabel
 from ._sources import KernelLike
 from ._svm import SupportVectorMachine
 
+_FEW_CLASSES = 8
+_SMALL_CLASS = 60  # items
+
 
 class KernelSVC(ClassifierMixin, SupportVectorMachine):
     """A support vector classifier for strings, trees, sets, vectors or a precomputed Gram matrix.
@@ -193,6 +196,12 @@ class KernelSVC(ClassifierMixin, SupportVectorMachine):
 
     def _pose(self, gram: Floats, targets: NDArray[Any], weights: Floats) -> list[Problem]:
         bounds = self._bounds(targets, weights)
+        is_plain = (
+            isinstance(gram, np.ndarray) and gram.dtype == np.float64 and not self.probability
+        )
+        is_many = len(self.classes_) > max(_FEW_CLASSES, len(targets) / _SMALL_CLASS)
+        if is_plain and is_many and isinstance(scheme := self._scheme, OneAgainstOne):
+            return scheme.bundles(gram, targets, bounds, weights)
         return self._scheme.pose(gram, targets, bounds, weights)
 
     def _collect(

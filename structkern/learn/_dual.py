@@ -20,6 +20,7 @@ _SHRINK_BELOW = 0.8  # the share of active coefficients at which gathering short
 # Steps that go past the minimum along their line zigzag less: slow problems need half as many.
 # The first round takes exact steps, which solve easy problems outright.
 _OVERSHOOT = 1.6
+_LARGEST_SMALL = 200  # items of a problem that is solved within its bundle
 _EPSILON = float(np.finfo(float).eps)
 _MOST_NOISE = 0.01  # rounding error in the residuals, relative to the targets
 
@@ -46,6 +47,16 @@ class Problem:
     cache_bytes: int = _CACHE_BYTES  # for gathered rows
     rough: bool = False  # whether any w will do whose primal objective is nearly the least
     weights: Floats | None = None  # of the items, for probabilities
+    starts: Indices | None = None  # if this is a bundle: many small problems, end to end
+
+    @property
+    def sizes(self) -> Indices:
+        return np.diff([0, len(self.index)] if self.starts is None else self.starts)
+
+    def part(self, items: Any) -> "Problem":
+        names = "index", "diagonal", "targets", "lower", "upper"
+        kept: dict[str, Any] = {name: getattr(self, name)[items] for name in names}
+        return replace(self, corners=None, starts=None, weights=None, **kept)
 
     def two_sided(self) -> "Problem":
         """If all targets are alike, one whose solution has that target for its bias."""
@@ -56,11 +67,11 @@ class Problem:
     @property
     def cost(self) -> float:
         """A guess, in ns, that is never so low that a solve goes without Ctrl-C."""
-        return 1e6 + 2.0 * len(self.index) ** 2
+        return 1e6 + 2.0 * float((self.sizes**2).sum()) + 3e3 * len(self.sizes)
 
 
 class Survey(NamedTuple):
-    """Where a set of coefficients stands."""
+    """Where a set of coefficients stands. For a bundle, each field is an array."""
 
     highest_gain: float  # from raising one of them
     lowest_cost: float  # of lowering one
@@ -71,7 +82,7 @@ class Survey(NamedTuple):
 
     @property
     def violation(self) -> float:
-        return max(self.highest_gain - self.lowest_cost, 0.0)
+        return np.maximum(self.highest_gain - self.lowest_cost, 0.0)
 
     @property
     def objective(self) -> float:
@@ -80,7 +91,8 @@ class Survey(NamedTuple):
 
     @property
     def margin(self) -> float:
-        return 2 / math.sqrt(self.squared_norm) if self.squared_norm > 0 else math.inf
+        with np.errstate(divide="ignore"):
+            return 2 / np.sqrt(np.fmax(self.squared_norm, 0.0))
 
 
 @dataclass(frozen=True)
@@ -88,7 +100,7 @@ class Solution:
     coefficients: Floats
     residuals: Floats
     survey: Survey
-    steps: int
+    steps: Any  # for a bundle, an array
     ending: Ending
 
 
@@ -250,3 +262,25 @@ class Solver:
             worst_noise = _EPSILON * roots.max() * (abs(self.coefficients) * roots).sum()
             noise = max(noise, min(worst_noise, self.survey.violation))
         return not (noise <= self.most_noise and math.isfinite(self.survey.objective))
+
+
+def solve_bundle(
+    bundle: Problem, tolerance: float, most_steps: int | None, stop: bytearray
+) -> Solution:
+    """Setting up a `Solver` takes longer than a small problem, so it gets only the hard ones."""
+    assert bundle.starts is not None
+    given = bundle.index, bundle.starts, bundle.diagonal, bundle.lower, bundle.upper, bundle.targets
+    coefficients, residuals, steps, table = _native.solver.optimise_small(
+        bundle.gram, *given, tolerance, min(most_steps or 1000, 1000), _LARGEST_SMALL, stop
+    )
+    survey, endings = Survey(*table.T), [Ending.CONVERGED]
+    is_done = (
+        (survey.violation <= tolerance) & (_EPSILON * survey.mass <= _MOST_NOISE) & (steps >= 0)
+    )
+    for at in np.flatnonzero(~is_done).tolist():
+        own = slice(*bundle.starts[at : at + 2])
+        found = Solver(bundle.part(own), stop).solve(tolerance, most_steps)
+        coefficients[own], residuals[own] = found.coefficients, found.residuals
+        steps[at], table[at] = found.steps, found.survey
+        endings.append(found.ending)
+    return Solution(coefficients, residuals, survey, steps, max(endings, key=lambda e: e.value))

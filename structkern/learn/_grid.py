@@ -1,5 +1,6 @@
 """Kernels and values of C, tried on parts of some labelled items. Each kernel has one matrix."""
 
+import inspect
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -9,6 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn import config_context
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import FitFailedWarning
 from sklearn.metrics import check_scoring, get_scorer
@@ -183,8 +185,22 @@ class Trial:
 
 
 def score(model: Any, scoring: Any, X: Any, y: NDArray[Any], sample_weight: Any) -> float:
-    weighted = {} if sample_weight is None else {"sample_weight": sample_weight}
-    return float(check_scoring(model, scoring)(model, X, y, **weighted))
+    scorer = check_scoring(model, scoring)
+    if sample_weight is None:
+        return float(scorer(model, X, y))
+    if _takes_weights(scoring):
+        with config_context(enable_metadata_routing=False):  # these weights need no request
+            return float(scorer(model, X, y, sample_weight=sample_weight))
+    warnings.warn(f"the scorer {scoring} takes no sample_weight, so it ignores them", stacklevel=2)
+    return float(scorer(model, X, y))
+
+
+def _takes_weights(scoring: Any) -> bool:
+    if scoring is None:
+        return True
+    scorer = get_scorer(scoring) if isinstance(scoring, str) else scoring
+    taken = inspect.signature(getattr(scorer, "_score_func", scorer)).parameters
+    return "sample_weight" in taken or any(own.kind is own.VAR_KEYWORD for own in taken.values())
 
 
 def _try_score(template: Any, scoring: Any, targets: NDArray[Any]) -> None:

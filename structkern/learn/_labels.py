@@ -30,10 +30,16 @@ def one_per_item(y: Any, items: Items) -> NDArray[Any]:
     elif hasattr(y, "isna"):  # pandas has missing values of its own
         for position in np.flatnonzero(y.isna())[:1]:
             raise ValueError(f"y[{position}] is missing; labels cannot be None, NaN or infinity")
+        y = y if (own := _own_type(y)) is None else y.to_numpy(own)
     y = column_or_1d(y, warn=True)
     if y.dtype.kind in "fO":
         _refuse_missing(y.tolist())
     return _as_many(y, items)
+
+
+def _own_type(y: Any) -> Any:
+    """Behind pandas' Int64 and boolean, which scikit-learn would turn into floats."""
+    return getattr(y.dtypes.iloc[0] if y.ndim == 2 else y.dtype, "numpy_dtype", None)
 
 
 def _as_many(y: NDArray[Any], items: Items) -> NDArray[Any]:

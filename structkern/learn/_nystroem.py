@@ -4,7 +4,6 @@ import warnings
 from typing import Any, Self
 
 import numpy as np
-from scipy.linalg import eigh
 from sklearn.utils import check_random_state
 
 from .. import _checks
@@ -94,7 +93,7 @@ def _inverse_root(gram: Floats) -> Floats:
     """
     roots = np.sqrt(np.maximum(gram.diagonal(), 0))
     scales = np.divide(1, roots, out=np.zeros_like(roots), where=roots > 0)
-    values, vectors = eigh(gram * scales * scales[:, None], driver="evd")
+    values, vectors = np.linalg.eigh(gram * scales * scales[:, None])
     real = values > max(values[-1], 0) * len(values) * np.finfo(float).eps
     vectors = vectors[:, real]
     return scales[:, None] * (vectors / np.sqrt(values[real])) @ vectors.T

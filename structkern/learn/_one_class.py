@@ -24,7 +24,7 @@ class KernelOneClassSVM(OutlierMixin, SupportVectorMachine):
     parameters are those of `KernelSVC`. Results are scaled as by scikit-learn's ``OneClassSVM``.
 
     >>> model = KernelOneClassSVM(SpectrumKernel(2, normalize=True), nu=0.2)
-    >>> model.fit(["abab", "baba", "aabb", "abba"]).predict(["ababba", "xyxy"]).tolist()
+    >>> model.fit(["abab", "baba", "aabb", "abba"]).predict(["ababba", "aaaaaa"]).tolist()
     [1, -1]
     """
 

@@ -1,7 +1,6 @@
 """From decisions to probabilities: Platt's sigmoids, and the coupling of Wu, Lin and Weng."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -32,7 +31,9 @@ def fit_sigmoids(machine: Any, problems: Sequence[Problem], folds: Indices) -> F
     held_out = [np.zeros(len(problem.index)) for problem in problems]
     for fold in range(FOLDS):
         outs = [folds[problem.index] == fold for problem in problems]
-        parts = [_without(problem, out) for problem, out in zip(problems, outs, strict=True)]
+        parts = [
+            problem.part(~out).two_sided() for problem, out in zip(problems, outs, strict=True)
+        ]
         for at, solution in enumerate(machine._solve(parts)):
             used = np.flatnonzero(solution.coefficients)
             rows, columns = problems[at].index[outs[at]], parts[at].index[used]
@@ -47,12 +48,6 @@ def times(gram: Any, rows: Indices, columns: Indices, vector: Floats) -> Floats:
         return gram.times(rows, columns, vector)
     bands = np.array_split(rows, len(rows) * len(columns) // 2**20 + 1)
     return np.concatenate([gram[np.ix_(band, columns)] @ vector for band in bands])
-
-
-def _without(problem: Problem, out: Any) -> Problem:
-    names = "index", "diagonal", "targets", "lower", "upper"
-    kept: dict[str, Any] = {name: getattr(problem, name)[~out] for name in names}
-    return replace(problem, corners=None, **kept).two_sided()
 
 
 def _sigmoid(problem: Problem, decisions: Floats) -> Floats:

@@ -12,8 +12,11 @@ from scipy import sparse
 from .._lazy import lazy
 from .._typing import Floats, Indices
 from ..gram._weights import Weights
+from ..items._ragged import Ragged
 from ._dual import Problem, Solution
 from ._probabilities import coupled, favouring
+
+_BUNDLE = 2**14  # coefficients
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,23 @@ class OneAgainstOne:
             )
         return problems
 
+    def bundles(
+        self, gram: Any, targets: NDArray[Any], bounds: Floats, weights: Floats
+    ) -> list[Problem]:
+        """The same problems, for very many small classes, many to a bundle."""
+        codes, used = np.searchsorted(self.classes, targets), np.flatnonzero(bounds > 0)
+        used = used[codes[used].argsort(kind="stable")]
+        members: Any = Ragged.from_lengths(used.astype(np.int32), np.bincount(codes[used]))
+        sides, bundles = [_rows(gram, sign, bounds, weights)[:4] for sign in (1.0, -1.0)], []
+        for pairs in np.array_split(self._pairs.T, len(used) * len(self.classes) // _BUNDLE + 1):
+            both = members[pairs.ravel()]
+            is_first = np.tile([True, False], len(pairs)).repeat(both.lengths)
+            rows = np.where(is_first, *(side.take(both.values, axis=1) for side in sides))
+            diagonal, signs, lower, upper = rows
+            index, starts = both.values.astype(np.intp), both.offsets[::2].copy()
+            bundles.append(Problem(gram, index, diagonal, signs, lower, upper, starts=starts))
+        return bundles
+
     def collect(
         self, targets: NDArray[Any], problems: Sequence[Problem], solutions: Sequence[Solution]
     ) -> tuple[Indices, Indices, Floats]:
@@ -56,7 +76,7 @@ class OneAgainstOne:
         # Row r holds an item's coefficient against the r-th of the classes other than its own.
         codes = np.searchsorted(self.classes, targets)
         items = np.concatenate([problem.index for problem in problems])
-        firsts, seconds = np.repeat(self._pairs, [len(one.index) for one in problems], axis=1)
+        firsts, seconds = np.repeat(self._pairs, np.hstack([one.sizes for one in problems]), axis=1)
         coefficients = np.zeros((len(self.classes) - 1, len(targets)))
         rows = np.where(codes[items] == firsts, seconds - 1, firsts)
         coefficients[rows, items] = np.concatenate([found.coefficients for found in solutions])

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy.stats import rankdata
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
 from sklearn.utils import get_tags
+from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
@@ -143,6 +144,18 @@ class KernelSearchCV(MetaEstimatorMixin, BaseEstimator):
     @property
     def feature_names_in_(self) -> NDArray[Any]:
         return self._best().feature_names_in_
+
+    def get_metadata_routing(self) -> Any:
+        """As in ``GridSearchCV``, `fit` asks for what its splitter and its estimator ask for."""
+        own = super().get_metadata_routing()
+        for part, method, name in (
+            (self.cv, "split", "groups"),
+            (self.estimator, "fit", "sample_weight"),
+        ):
+            asked = getattr(get_routing_for_object(part), method).requests.get(name)
+            if own.fit.requests.get(name) is None and (asked or name == "groups"):
+                own.fit.add_request(param=name, alias=asked or False)
+        return own
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "best_estimator_")

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ..gram._on_demand import FoldedGram, OnDemandGram
 from ..gram._workers import Workers
-from ._dual import Ending, Problem, Solution, Solver
+from ._dual import Ending, Problem, Solution, Solver, solve_bundle
 from ._products import ProductSolver, hardness, step_cost
 from ._routes import effort, expected_steps
 from ._working_set import WorkingSetSolver
@@ -42,12 +42,13 @@ def _from_values(
     jobs = list(zip(problems, starts, strict=True))
     if isinstance(problems[0].gram, OnDemandGram):  # each takes the cache and every thread
         return [WorkingSetSolver(each).solve(tolerance, most_steps, start) for each, start in jobs]
-    return workers.map(
-        lambda job, stop: Solver(job[0], stop).solve(tolerance, most_steps, job[1]),
-        jobs,
-        [problem.cost for problem in problems],
-        "Solving",
-    )
+
+    def solve(job: tuple[Problem, Solution | None], stop: bytearray) -> Solution:
+        if job[0].starts is not None:
+            return solve_bundle(job[0], tolerance, most_steps, stop)
+        return Solver(job[0], stop).solve(tolerance, most_steps, job[1])
+
+    return workers.map(solve, jobs, [problem.cost for problem in problems], "Solving")
 
 
 def _by_products(

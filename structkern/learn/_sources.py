@@ -16,8 +16,9 @@ from ..gram._memory import require_room
 from ..gram._on_demand import BatchGram, FoldedGram, FunctionGram, OnDemandGram
 from ..gram._weights import Weights
 from ..gram._workers import Once, Workers, one_blas_thread
-from ..items._collection import Items
+from ..items._collection import KEPT, Items
 from ..items._encoding import Encoding
+from ..items._families import is_foreign
 from ..kernels._base import Kernel
 from ..kernels._choice import are_vectors, family_of, practical
 from ..kernels._fingerprint import copies_among
@@ -98,7 +99,7 @@ class Source(ABC):
 
     def keep(self, items: Items, positions: Indices) -> Any:
         """What prediction needs of the training items at these positions."""
-        return items.take(positions).data
+        return items.take(positions).detached()
 
     @abstractmethod
     def training_gram(
@@ -144,7 +145,7 @@ class _FromKernel(Source):
     def prepare(
         self, kept: Any, positions: Indices, weights: Weights | None, workers: Workers
     ) -> Prepared:
-        reference = Reference(clone(self.kernel), Items(kept, "the training items"), workers)
+        reference = Reference(clone(self.kernel), Items(kept, KEPT), workers)
         return PreparedKernel(reference, weights)
 
     def _takes_vectors(self, items: Items) -> bool:
@@ -284,12 +285,21 @@ class _PreparedColumns(Prepared):
 
 
 def _checked(estimator: Any, items: Items, vectors: bool, reset: bool) -> Items:
-    """Vectors and numeric tables get scikit-learn's checks of width and column names."""
+    """Tables get scikit-learn's checks of width and column names, if their order matters."""
     if vectors:
         return Items(validate_data(estimator, items.data, reset=reset, **_AS_VECTORS))
-    if items.holds_numbers:
+    is_frame = is_foreign(items.data, "pandas", "DataFrame")
+    if items.holds_numbers or (is_frame and _goes_by_order(estimator, reset)):
         validate_data(estimator, items.data, reset=reset, skip_check_array=True)
     return items
+
+
+def _goes_by_order(estimator: Any, training: bool) -> bool:
+    if not training:
+        return hasattr(estimator, "feature_names_in_")
+    given = estimator.kernel.get_params() if isinstance(estimator.kernel, Kernel) else {}
+    keys = [np.ravel(key) for name, key in given.items() if name.rpartition("__")[2] == "key"]
+    return not keys or any(key.dtype.kind != "U" for key in keys)
 
 
 def _require_room(count: int, cache_bytes: float | None) -> None:

@@ -17,6 +17,7 @@ from .._typing import Floats, Indices
 from ..gram._memory import available_bytes
 from ..gram._weights import Weights
 from ..items._collection import Items
+from ..kernels._base import advising
 from ..kernels.vectors._dot_products import LinearKernel
 from ._dual import Ending, Problem, Solution
 from ._machine import KernelMachine
@@ -49,10 +50,11 @@ class SupportVectorMachine(KernelMachine):
         targets = self._targets(y, items)
         weights = sample_weights(sample_weight, len(items))
         self._admit(items, targets, weights)
-        gram = self._training_gram(items, self._workload(targets, weights))
-        if reason := why_unlearnable(gram):
-            warnings.warn(reason, GramWarning, stacklevel=2)
-        return self._train(items, gram, targets, weights)
+        with advising(self.kernel):
+            gram = self._training_gram(items, self._workload(targets, weights))
+            if reason := why_unlearnable(gram):
+                warnings.warn(reason, GramWarning, stacklevel=2)
+            return self._train(items, gram, targets, weights)
 
     @property
     def coef_(self) -> Floats:
@@ -134,9 +136,10 @@ class SupportVectorMachine(KernelMachine):
         """Functions of the items' decisions, which have a column per binary problem."""
         items, prepared, results = self._new_items(X), self._prepared(), []
         for chunk, workers in self._chunks(items, _VALUES_PER_CHUNK // len(self.intercept_) + 1):
-            decisions = prepared.sums(chunk, workers) + self.intercept_
-            if not np.isfinite(decisions).all():
-                raise KernelOverflowError("a decision value is beyond float64; use normalize=True")
+            with advising(self.kernel_):
+                decisions = prepared.sums(chunk, workers) + self.intercept_
+                if not np.isfinite(decisions).all():
+                    raise KernelOverflowError("a decision is beyond float64; use normalize=True")
             results.append([reduce(decisions) for reduce in ways])
         return list(map(np.concatenate, zip(*results, strict=True)))
 
@@ -174,17 +177,17 @@ class SupportVectorMachine(KernelMachine):
         solutions: Sequence[Solution],
     ) -> None:
         self._report(solutions)
-        self.n_iter_ = np.array([solution.steps for solution in solutions])
-        self.margin_ = np.array([solution.survey.margin for solution in solutions])
-        self.dual_objective_ = np.array([solution.survey.objective for solution in solutions])
-        self.kkt_violation_ = np.array([solution.survey.violation for solution in solutions])
-        self.intercept_ = np.array([solution.survey.bias for solution in solutions])
+        self.n_iter_ = np.hstack([solution.steps for solution in solutions])
+        self.margin_ = np.hstack([solution.survey.margin for solution in solutions])
+        self.dual_objective_ = np.hstack([solution.survey.objective for solution in solutions])
+        self.kkt_violation_ = np.hstack([solution.survey.violation for solution in solutions])
+        self.intercept_ = np.hstack([solution.survey.bias for solution in solutions])
         self._collect(targets, problems, solutions)
         self.support_vectors_ = self._source.keep(items, self.support_)
 
     def _report(self, solutions: Sequence[Solution]) -> None:
         endings = {solution.ending for solution in solutions}
-        worst = max(solution.survey.violation for solution in solutions)
+        worst = np.hstack([solution.survey.violation for solution in solutions]).max()
         # A violation of 2 or more means that some training item is on the wrong side.
         gave_up = Ending.OUT_OF_STEPS in endings and self.max_iter is None and worst >= 2
         if np.isinf(self.C) and (Ending.OUT_OF_PRECISION in endings or gave_up):
@@ -192,7 +195,7 @@ class SupportVectorMachine(KernelMachine):
                 "under this kernel no hard margin fits the data, or it is too narrow to compute; "
                 "use a finite C, such as 1"
             )
-        if not np.isfinite([solution.survey.bias for solution in solutions]).all():
+        if not np.isfinite(np.hstack([solution.survey.bias for solution in solutions])).all():
             raise KernelOverflowError("the kernel values are too large; use normalize=True")
         if Ending.OUT_OF_PRECISION in endings:
             warnings.warn(

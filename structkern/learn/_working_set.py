@@ -18,6 +18,7 @@ from ..gram._on_demand import OnDemandGram
 from ._dual import Ending, Problem, Solver
 
 _ROUND_TOLERANCE = 0.01  # of the violation before the round
+_PLAIN_SWEEPS = 4  # through all the items, before a round keeps part of the last one
 _SLACK = 0.2  # of the violation: how firmly an item must sit at its bound to sleep
 
 
@@ -29,6 +30,7 @@ class WorkingSetSolver(Solver):
         # Shuffled, so that ties go to a fair sample even if the items are sorted by class.
         self.everyone = np.random.RandomState(0).permutation(len(problem.index))
         self.awake = self.everyone
+        self.movers = self.everyone[:0]  # of the last round, and not at a bound; furthest first
         self.asleep: list[tuple[Indices, Floats]] = []  # each with the coefficients of that time
 
     def _usual_cap(self) -> int:
@@ -36,6 +38,7 @@ class WorkingSetSolver(Solver):
         return super()._usual_cap() * min(math.ceil(len(self.everyone) / self.gram.capacity), 5)
 
     def _run(self, tolerance: float, most_steps: int) -> Ending:
+        rounds = 0
         while self.steps < most_steps:
             gains, costs = (side[self.awake] for side in self._gains_and_costs())
             violation = gains.max() - costs.min()
@@ -48,6 +51,10 @@ class WorkingSetSolver(Solver):
             bias = np.clip(self.survey.bias, costs.min(), gains.max())
             excess = np.maximum(gains - bias, bias - costs)
             excess[[gains.argmax(), costs.argmin()]] = np.inf
+            rounds += 1
+            if rounds > _PLAIN_SWEEPS * len(self.everyone) / self.gram.capacity:
+                # Two sets of near copies can undo each other's steps for ever, unless they meet.
+                excess[np.isin(self.awake, self.movers[: self.gram.capacity // 2 - 1])] = np.inf
             working = self.awake[np.argsort(-excess, kind="stable")[: self.gram.capacity]]
             self._put_to_sleep(excess < -_SLACK * violation)
 
@@ -92,6 +99,9 @@ class WorkingSetSolver(Solver):
         self.steps += max(1, solver.steps)
         self.coefficients[working], self.residuals[working] = solver.coefficients, solver.residuals
         self._subtract(np.setdiff1d(self.awake, working), working, solver.coefficients - before)
+        is_free = (part.lower < solver.coefficients) & (solver.coefficients < part.upper)
+        moves = abs(solver.coefficients - before)[is_free]
+        self.movers = working[is_free][np.argsort(-moves, kind="stable")]
         self._take_survey()
         return ending
 

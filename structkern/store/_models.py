@@ -48,6 +48,7 @@ _OPTIONAL = (
     ("column names", "feature_names_in_", "feature_names_in_"),
     ("reading", "reading_", "reading_"),
     ("positive", "", "positive_"),
+    ("output", "", "_sklearn_output_config"),
     ("sigmoids", "", "sigmoids_"),
     ("several labels", "", "multilabel_"),
 )
@@ -85,7 +86,7 @@ def build_model(version: int, name: str, parameters: dict[str, Any], fitted: dic
     }
     model = public(name)(**parameters)
     vars(model).update({attributes[field]: value for field, value in fitted.items()})
-    if fitted and not all(attribute in vars(model) for *_, attribute in required):
+    if set(fitted) - {"output"} and not all(attribute in vars(model) for *_, attribute in required):
         raise ValueError(f"its {name} lacks a field")
     return model
 

@@ -9,6 +9,7 @@ import inspect
 import math
 from collections import Counter, OrderedDict
 from collections.abc import Callable, Mapping
+from functools import partial
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -86,11 +87,12 @@ def _build_sparse(is_array: bool, shape: list[int], *arrays: Any) -> Any:
 
 
 def _graph_parts(graph: Any) -> list[Any]:
-    return [graph.graph, list(graph.nodes(data=True)), list(graph.edges(data=True))]
+    edges = graph.edges(data=True, keys=True) if graph.is_multigraph() else graph.edges(data=True)
+    return [graph.graph, list(graph.nodes(data=True)), list(edges)]
 
 
-def _build_graph(attributes: dict[Any, Any], nodes: list[Any], edges: list[Any]) -> Any:
-    graph = import_module("networkx").DiGraph()
+def _build_graph(kind: str, attributes: dict[Any, Any], nodes: list[Any], edges: list[Any]) -> Any:
+    graph = getattr(import_module("networkx"), kind)()
     graph.graph.update(attributes)
     graph.add_nodes_from(nodes)
     graph.add_edges_from(edges)
@@ -182,7 +184,10 @@ _TYPES = {
         lambda record: [record.seq, record.id, record.name, record.description],
         lambda *parts: import_module("Bio.SeqRecord").SeqRecord(*parts),
     ),
-    "DiGraph": _Type(_foreign("networkx", "DiGraph"), _graph_parts, _build_graph),
+    **{
+        kind: _Type(_foreign("networkx", kind), _graph_parts, partial(_build_graph, kind))
+        for kind in ("MultiDiGraph", "DiGraph")
+    },
     "nltk.Tree": _Type(_foreign("nltk.tree", "Tree"), _nltk_parts, _build_nltk),
     "DataFrame": _Type(_foreign("pandas", "DataFrame"), _frame_parts, _build_frame),
     "NA": _Type(

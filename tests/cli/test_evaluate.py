@@ -191,7 +191,7 @@ def test_test_files_are_labelled_as_the_training_files_are(evaluate, run, file):
     assert evaluate(*train, "--test", train[1])["accuracy"] == 1
     status, _, err = run("evaluate", *train, "--test", file(train[0].read_text(), "new.fa"))
     assert status == 1
-    assert "name the test files as" in err
+    assert "--test LABEL=FILE" in err
 
 
 @pytest.mark.parametrize(

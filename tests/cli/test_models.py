@@ -77,6 +77,7 @@ def test_a_model_remembers_kind_column_and_encoding(fit, predict, run, file):
     "text",
     ["Ok, see you\nOk, fine", "Win 1,000 now", "> reply\nsee you then", "hi\nlol\nName\nbye"],
 )
+@pytest.mark.filterwarnings("ignore:.*misjudged")
 def test_a_model_of_text_takes_plain_lines_whole(fit, predict, file, text):
     model = fit(lines([("a", "Ok, see you then"), ("b", "Win 1,000 pounds")] * 3), *QUICK)
     expected = load(model).decision_function(text.split("\n"))

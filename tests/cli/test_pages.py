@@ -143,6 +143,7 @@ def test_a_full_page_says_so(run, file, tmp_path):
     assert "of 5,000" in page.text
 
 
+@pytest.mark.filterwarnings("ignore:.*never seen")
 def test_a_notebook_shows_any_item():
     model = KernelSVC().fit(ITEMS, LABELS)
     assert Page(explain(model, "")._repr_html_()).text.startswith("Decision")

@@ -23,6 +23,7 @@ from structkern.genomics import hypothetical, kmer_scores, mutagenesis, scan
 from structkern.genomics._model import DnaModel
 from tests.support import motif_strings, random_sets, random_strings
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*(fewer than the|never seen)")
 X, Y = motif_strings(60)
 WINDOWS = [
     GkmKernel(6, 4, 2, normalize=True),

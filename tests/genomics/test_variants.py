@@ -11,6 +11,7 @@ from structkern.genomics import score_variants
 from tests.genomics.conftest import CONTIGS, fasta
 from tests.support import motif_strings
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*(fewer than the|never seen)")
 HEADER = "##fileformat=VCFv4.3\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n"
 
 

@@ -116,3 +116,15 @@ kernel(range(64), executor=distributed.Client("{client.scheduler.address}"), out
     subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True, timeout=100)
     assert_allclose(zarr.open_array(path)[:], np.outer(range(64), range(64)))
     assert before.items() <= chunks(path).items()
+
+
+def test_an_adaptive_cluster_grows_from_nothing():
+    settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
+    settings["scheduler_kwargs"] = {"dashboard": False}
+    with (
+        mock.patch.dict(os.environ),
+        LocalCluster(n_workers=0, threads_per_worker=1, **settings) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        cluster.adapt(minimum=0, maximum=1, interval="100ms", wait_count=100)
+        assert_allclose(KERNEL(X[:20], executor=client), KERNEL(X[:20]))

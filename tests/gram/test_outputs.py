@@ -257,3 +257,17 @@ def test_a_run_begun_by_the_release_at_1a717e1_resumes(tmp_path, tiles):
     folder = shutil.copytree(ROOT / "tests/gram/begun.zarr", tmp_path / "begun.zarr")
     assert_allclose(kernel(records, out=folder)[:], kernel(records), rtol=1e-12)
     assert tiles == [(8, 8)]
+
+
+def test_a_chunk_that_a_power_cut_zeroed_is_computed_again(tmp_path, tiles):
+    KERNEL(X, out=(path := tmp_path / "k.zarr"))
+    chunk = path / "c" / "1" / "0"
+    chunk.write_bytes(bytes(chunk.stat().st_size))
+    assert_allclose(KERNEL(X, out=path)[:], GRAM, rtol=1e-12)
+    assert tiles[10:] == [(16, 0)]
+
+
+def test_true_zeros_are_not(tmp_path, tiles):
+    for _ in range(2):
+        found = AllSubsequenceKernel().log_gram([""] * 50, out=tmp_path / "k.zarr")
+        assert (len(tiles), found[:].any()) == (10, False)

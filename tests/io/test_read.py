@@ -191,9 +191,11 @@ def test_public_files(data):
             read(path)
     for path in files("treebank"):
         expected = nltk.Tree.fromstring(f"(all {path.read_text()})")
-        assert read(path, kind="words").items == [tree.leaves() for tree in expected]
+        words = [[word for word, tag in tree.pos() if tag != "-NONE-"] for tree in expected]
+        assert read(path, kind="words").items == words
     for path in files("newick"):
-        assert [tree.canonical() for tree in read(path).items] == read(path).items
+        trees = read(path, supports=True).items
+        assert [tree.canonical() for tree in trees] == trees
     for path in files("conllu"):
         assert len(read(path)) == path.read_text().count("# sent_id")
     assert {read(path).kind for path in files("labelled")} == {"dna"}

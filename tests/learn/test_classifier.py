@@ -7,6 +7,7 @@ from Bio.Seq import Seq
 from Bio.SeqRecord import SeqRecord
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.datasets import make_classification
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics.pairwise import rbf_kernel
@@ -113,7 +114,9 @@ def test_auto_picks_by_the_items(X, expected):
     assert model.kernel_.normalize
     assert "auto" not in model.kernel_.get_params().values()
     assert model.kernel == "auto"
-    assert all(x is X[at] for x, at in zip(model.support_vectors_, model.support_, strict=True))
+    assert_array_equal(
+        model.kernel_(model.support_vectors_), model.kernel_([X[at] for at in model.support_])
+    )
     assert_array_equal(pickle.loads(pickle.dumps(model)).predict(X), model.predict(X))
 
 
@@ -219,3 +222,20 @@ def test_rows_of_an_indicator_matrix_stay_rows_at_prediction():
     model = KernelSVC(AllSubsetKernel()).fit(matrix, [0, 1, 0, 1])
     for X in matrix, matrix.tolist(), list(matrix), [{0, 1}, {4}, {0}, {3, 4}]:
         assert model.predict(X).tolist() == [0, 1, 0, 1]
+
+
+@pytest.mark.parametrize("C", [1, 1e5])
+def test_many_small_classes_are_solved_in_bundles_as_one_by_one(C, monkeypatch, simd):
+    rng = np.random.default_rng(0)
+    labels = rng.permutation(np.r_[np.arange(60) // 3, [7] * 210])  # one is too large for a bundle
+    gram = RBFKernel(1.0)(rng.normal(size=(len(labels), 3)))
+    weights = rng.uniform(0.5, 2, len(labels)) * (np.arange(len(labels)) != 5)
+    monkeypatch.setattr("structkern.learn._schemes._BUNDLE", 500)
+    model = KernelSVC("precomputed", C=C, tol=1e-7)
+    ours = clone(model).fit(gram, labels, weights)
+    monkeypatch.setattr("structkern.learn._classifier._FEW_CLASSES", 1000)
+    expected = model.fit(gram, labels, weights)
+    for name in "intercept_", "margin_", "dual_objective_":
+        assert_allclose(getattr(ours, name), getattr(expected, name), rtol=1e-4, atol=1e-5)
+    assert_allclose(ours.decision_function(gram), expected.decision_function(gram), atol=1e-4)
+    assert ours.n_iter_.shape == ours.kkt_violation_.shape == (190,)

@@ -29,6 +29,7 @@ from structkern.learn._routes import Routes
 from tests.learn.test_past_memory import peak_bytes
 from tests.support import Letters, lines, motif_strings, random_strings, random_trees
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*(fewer than the|never seen)")
 RNG = np.random.default_rng(0)
 STRINGS = random_strings(300, 3, 40)
 STRINGS[5], STRINGS[200] = STRINGS[5] + "NNACGTAC", STRINGS[200] + "RACGTAC"

@@ -14,6 +14,7 @@ from numpy.testing import assert_allclose
 from structkern import load
 from tests.support import random_sets, random_strings, random_trees
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*(fewer than the|never seen)")
 FOLDER = Path(__file__).with_name("pinned")
 RECORDED = json.loads((FOLDER / "outputs.json").read_text())
 

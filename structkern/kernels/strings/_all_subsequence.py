@@ -96,6 +96,7 @@ class AllSubsequenceKernel(Kernel):
                 own.values, supports[run], table, decay, mantissas[run], exponents[run], stop
             ),
             (len(own.values) + 8.0) * (supports.lengths + 8),
+            x.lanes,
         )
 
     def _calibrated(self, items: Items, workers: Workers) -> Self:

@@ -19,6 +19,7 @@ from ...items._encode import encode_strings
 from ...items._encoding import Encoding, form
 from ...items._ragged import Ragged
 from .._base import Kernel
+from .._blind_spots import warn_of_short
 from .._likeness import (
     Likeness,
     check_similarity,
@@ -79,12 +80,19 @@ class GapWeightedKernel(Kernel):
         symbols = 0 if workers.needs_gpu or likeness else _alphabet_of_features(encoding, *settings)
         return _ExplicitBatch.of(sweep, symbols, workers) if symbols else sweep
 
+    def _look_over(self, encoding: Encoding) -> None:
+        super()._look_over(encoding)
+        if not self.cumulative:
+            warn_of_short(encoding, int(self.length))
+
     def _losses(self, share: Share) -> Floats:
         x, supports = share.x.sweep, share.supports.sweep.strings
         if x.likeness:
             return masked_losses(share, x.strings, lambda copies: replace(x, strings=copies))
         s = x.strings.values
-        fits = share.fold and len(s) * share.fold.size < _MOST_FEATURES / 8 and x.decay > 1e-10
+        fits = (
+            share.fold and len(s) ** 0.5 * share.fold.size < _MOST_FEATURES / 8 and x.decay > 1e-10
+        )
         if found := fits and share.tabulated(share.fold.table):
             settings = share.fold.batch.symbols, x.length, x.decay
             return _native.gap_features.losses(s, *settings, found[0]) * found[1]
@@ -104,7 +112,7 @@ class GapWeightedKernel(Kernel):
                 return plain
             return losses(True)
 
-        return share.summed(work, x.levels * (len(s) + 8.0) * (supports.lengths + 8))
+        return share.summed(work, x.levels * (len(s) + 8.0) * (supports.lengths + 8), x.lanes)
 
 
 @dataclass(frozen=True)
@@ -155,6 +163,16 @@ class _GapWeightedBatch(LaneBatch):
         return Values.of(mantissas, exponents)
 
     def diagonal(self, stop: bytearray) -> Values:
+        """A long string's own features cost less than its square."""
+        symbols = int(self.strings.values.max(initial=0)) + 1
+        if (
+            _has_features(self, symbols)
+            and _building(self, symbols).sum() < self.self_costs().sum()
+        ):
+            return _ExplicitBatch.of(self, symbols, Workers(1, False)).diagonal(stop)
+        return self.swept_diagonal(stop)
+
+    def swept_diagonal(self, stop: bytearray) -> Values:
         mantissas, exponents = np.zeros((2, len(self)))
         settings = self.levels, self.decay, self.cumulative
         for run, strings, table in tabulated_runs(self):
@@ -180,13 +198,18 @@ def _alphabet_of_features(
     strings = encode_strings(encoding)
     sweep = _GapWeightedBatch(strings.codes, length, decay, cumulative)
     symbols, count = len(strings.coder) if known is None else known, len(sweep)
-    if decay > 1 or length > 16 or not 0 < _width(sweep, symbols) * count <= _MOST_FEATURES:
+    if not _has_features(sweep, symbols):
         return 0
     if known is not None:
         return known
     products = _FEATURE_PRODUCT * _width(sweep, symbols) * count**2
     saved = encoding.share_of_pairs() * (sweep.sizes().sum() ** 2 - products)
     return symbols if _building(sweep, symbols).sum() <= saved else 0
+
+
+def _has_features(sweep: _GapWeightedBatch, symbols: int) -> bool:
+    is_plain = sweep.likeness is None and sweep.decay <= 1 and sweep.length <= 16
+    return is_plain and 0 < _width(sweep, symbols) * len(sweep) <= _MOST_FEATURES
 
 
 def _width(sweep: _GapWeightedBatch, symbols: int) -> int:
@@ -244,7 +267,7 @@ class _ExplicitBatch(Batch):
         lengths = self.sweep.strings.lengths
         unknown = self.sweep.strings.values.max(initial=0) >= self.symbols
         if unknown or self.sweep.doubtful(values, lengths, lengths).any():
-            return self.sweep.diagonal(stop)
+            return self.sweep.swept_diagonal(stop)
         return Values(values)
 
     def gpu_program(self) -> _programs.Program | None:

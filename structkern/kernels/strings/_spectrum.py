@@ -15,6 +15,7 @@ from ...items._encode import encode_strings
 from ...items._encoding import Encoding, form
 from ...items._families import is_letters
 from .._base import Kernel
+from .._blind_spots import warn_of_short
 from .._counts import CountBatch, tally, worth_of
 from .._share import Share
 from ._strands import Strands, as_columns, encode_strands, terminated
@@ -54,6 +55,11 @@ class SpectrumKernel(Kernel):
 
     def _encode(self, encoding: Encoding, workers: Workers) -> Batch:
         return self._kmers(encoding).batch
+
+    def _look_over(self, encoding: Encoding) -> None:
+        super()._look_over(encoding)
+        if not self.cumulative:
+            warn_of_short(encoding, int(self.k))
 
     def _losses(self, share: Share) -> Floats:
         return self._kmers(share.encoding).losses(share)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..._errors import SymbolError
 from ..._native import features
 from ..._typing import Codes, Indices
 from ...items._encode import encode_strings
@@ -34,7 +35,7 @@ def encode_strands(encoding: Encoding, known: Strands | None, both: bool) -> Str
         if symbol not in _COMPLEMENTS:
             place = int(np.argmax(strings.values == code))
             position = int(np.searchsorted(strings.offsets, place, side="right")) - 1
-            raise ValueError(
+            raise SymbolError(
                 f"{encoding.where(position)}: reverse_complement needs IUPAC DNA, "
                 f"not the symbol {symbol!r}"
             )

@@ -17,6 +17,7 @@ from ...items._encode import encode_strings
 from ...items._encoding import Encoding, form
 from ...items._ragged import Ragged
 from .._base import Kernel
+from .._blind_spots import warn_of_gaps, warn_of_short
 from .._share import Share
 from ._spectrum import count_kmers
 from ._strands import BREAK, Strands, encode_strands, recoded
@@ -47,6 +48,12 @@ class WindowKernel(Kernel):
             return count_kmers(encoding, length, False, source).batch
         strands = source[0](encoding, source[1])
         return WindowBatch(strands.strings, strands.symbols, strands.complements, length, weights)
+
+    def _look_over(self, encoding: Encoding) -> None:
+        """One with an alphabet of its own warns of other symbols as it encodes them."""
+        if self._source()[0] is encode_strands:
+            super()._look_over(encoding)
+        warn_of_short(encoding, self._weights()[0])
 
     def _losses(self, share: Share) -> Floats:
         if self._counts_kmers():
@@ -139,6 +146,10 @@ class GappedKmerKernel(WindowKernel):
         length = _checks.integer_between("length", self.length, 1, LONGEST_WINDOW)
         _checks.integer_between("k", self.k, 1, length)
         _checks.flag("reverse_complement", self.reverse_complement)
+
+    def _encode(self, encoding: Encoding, workers: Workers) -> Batch:
+        warn_of_gaps(encoding, int(self.length))
+        return super()._encode(encoding, workers)
 
     def _source(self) -> tuple[Any, Any]:
         return encode_strands, bool(self.reverse_complement)

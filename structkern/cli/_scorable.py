@@ -1,0 +1,39 @@
+"""Commands go on past an item that a model cannot read."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from .._errors import SymbolError
+from ..items._collection import Items
+from ._notes import note
+
+_MOST_NAMED = 10
+
+
+class Skipping:
+    def __init__(self) -> None:
+        self.skipped = self.scored = 0
+
+    def runs(self, items: Items, work: Callable[[Items], Any]) -> Iterator[Any]:
+        """The ``work`` of runs of the items, in order, and None for each skipped item."""
+        try:
+            result = work(items)
+        except SymbolError as error:
+            if len(items) == 1:
+                self.skipped += 1
+                if self.skipped <= _MOST_NAMED:
+                    note(f"note: {error}; it gets no score")
+                yield None
+                return
+        else:
+            self.scored += len(items)
+            yield result
+            return
+        for half in slice(0, len(items) // 2), slice(len(items) // 2, len(items)):
+            yield from self.runs(items.part(half), work)
+
+    def finish(self) -> None:
+        if self.skipped and not self.scored:
+            raise ValueError("the model can read none of the items")
+        if self.skipped > 1:
+            note(f"note: {self.skipped:,} of {self.skipped + self.scored:,} items got no score")
