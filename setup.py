@@ -2,7 +2,7 @@
 
 import multiprocessing
 import os
-import sysconfig
+import subprocess
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -31,14 +31,38 @@ NO_OPTIMISATION = """
 #pragma GCC optimize("O0")
 #endif"""
 
-if sysconfig.get_platform().endswith("x86_64"):
-    INSTRUCTION_SETS = {
-        "sse2": [],
-        "avx2": ["-mavx2", "-mfma"],
-        "avx512": ["-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mfma"],
+X86_SETS = {
+    "sse2": [],
+    "avx2": ["-mavx2", "-mfma"],
+    "avx512": ["-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mfma"],
+}
+
+
+def instruction_sets():
+    """Their flags. The compiler decides by the macro that cpu.pyx goes by at run time."""
+    from distutils.ccompiler import new_compiler  # which setuptools supplies
+    from distutils.sysconfig import customize_compiler
+
+    compiler = new_compiler()
+    customize_compiler(compiler)
+
+    def always(condition):
+        command = [*compiler.compiler_so, "-fsyntax-only", "-xc", "-"]
+        code = f"#if !({condition})\n#error\n#endif\n".encode()
+        return subprocess.run(command, input=code, capture_output=True).returncode == 0
+
+    if always("defined(__x86_64__)"):
+        return X86_SETS
+    if always("!defined(__x86_64__)"):
+        return {"neon": []}
+    # It compiles for both at once, as for macOS universal2.
+    return {"neon": []} | {
+        name: [word for flag in flags for word in ("-Xarch_x86_64", flag)]
+        for name, flags in X86_SETS.items()
     }
-else:
-    INSTRUCTION_SETS = {"neon": []}
+
+
+INSTRUCTION_SETS = instruction_sets()
 
 
 def extension(source):

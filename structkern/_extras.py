@@ -11,4 +11,6 @@ def optional(module: str, extra: str) -> Any:
         raise ImportError(
             f"this needs {module.partition('.')[0]} ({error}); install the extra "
             f'structkern[{extra}], in a clone with pip install ".[{extra}]"'
+            + ', or for CUDA 13 ".[gpu-cuda13]"'
+            * (extra == "gpu")
         ) from error

@@ -61,6 +61,26 @@ static inline byte_vec look_up(byte_vec table, int entries, byte_vec index) {
 #endif
 }
 
+static inline byte_vec saturated_sum(byte_vec a, byte_vec b) {
+#if defined(__AVX512F__)
+    return (byte_vec)_mm512_adds_epu8((__m512i)a, (__m512i)b);
+#elif defined(__AVX2__)
+    return (byte_vec)_mm256_adds_epu8((__m256i)a, (__m256i)b);
+#else
+    return (a + b) | (byte_vec)(a + b < a);
+#endif
+}
+
+static inline byte_vec byte_max(byte_vec a, byte_vec b) {
+#if defined(__AVX512F__)
+    return (byte_vec)_mm512_max_epu8((__m512i)a, (__m512i)b);
+#elif defined(__AVX2__)
+    return (byte_vec)_mm256_max_epu8((__m256i)a, (__m256i)b);
+#else
+    return (a & (byte_vec)(a > b)) | (b & (byte_vec)(a <= b));
+#endif
+}
+
 /* An index that looks up 0 if it was 16 or more, or where the guard is SHUT rather than OPEN. */
 #define SHUT 255
 #if defined(__AVX2__)
@@ -69,10 +89,8 @@ static inline byte_vec look_up(byte_vec table, int entries, byte_vec index) {
 #define OPEN 0
 #endif
 static inline byte_vec guarded(byte_vec index, byte_vec guard) {
-#if defined(__AVX512F__)
-    return (byte_vec)_mm512_adds_epu8((__m512i)index, (__m512i)guard);
-#elif defined(__AVX2__)
-    return (byte_vec)_mm256_adds_epu8((__m256i)index, (__m256i)guard);
+#if defined(__AVX2__)
+    return saturated_sum(index, guard);
 #else
     return index | guard;
 #endif

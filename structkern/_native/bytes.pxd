@@ -22,6 +22,8 @@ cdef extern from "bytes.h" nogil:
     unsigned long long top_bits(byte_vec v)
     byte_vec look_up(byte_vec table, int entries, byte_vec index)
     byte_vec guarded(byte_vec index, byte_vec guard)
+    byte_vec saturated_sum(byte_vec a, byte_vec b)
+    byte_vec byte_max(byte_vec a, byte_vec b)
     void clear_bytes(ByteSums* sums)
     void clear_ints(IntSums* sums)
     void add_bytes(ByteSums* sums, byte_vec v)

@@ -24,6 +24,12 @@
 #define LANES 2
 #endif
 
+#if defined(__AVX512F__) || defined(__aarch64__)
+#define REGISTERS 32
+#else
+#define REGISTERS 16
+#endif
+
 /* Aligned only as a double is, so that a pointer to any double may be read as a vector. */
 typedef double vec __attribute__((vector_size(8 * LANES), aligned(8)));
 typedef uint64_t vec_bits __attribute__((vector_size(8 * LANES), aligned(8)));
@@ -44,9 +50,15 @@ static inline vec where_greater(vec a, vec b, vec then, vec otherwise) {
 
 /* table[places[i]] in each lane i. */
 static inline vec gathered(const double *table, const int *places) {
+#if LANES == 8 /* GCC would blend in eight whole vectors */
+    __m256d low = {table[places[0]], table[places[1]], table[places[2]], table[places[3]]};
+    __m256d high = {table[places[4]], table[places[5]], table[places[6]], table[places[7]]};
+    return _mm512_insertf64x4(_mm512_castpd256_pd512(low), high, 1);
+#else
     vec found;
     for (int i = 0; i < LANES; i++) found[i] = table[places[i]];
     return found;
+#endif
 }
 
 /* The same, for a table that is 0 but for `value` at `place`. */
@@ -76,6 +88,16 @@ static inline double largest_lane(vec v) {
     double largest = v[0];
     for (int i = 1; i < LANES; i++) largest = v[i] > largest ? v[i] : largest;
     return largest;
+}
+
+static inline int any_positive(vec v) {
+#if defined(__AVX512F__)
+    return _mm512_cmp_pd_mask(v, splat(0), _CMP_GT_OQ) != 0;
+#elif defined(X86)
+    return X86(movemask)((vec)(v > splat(0))) != 0;
+#else
+    return largest_lane(v) > 0;
+#endif
 }
 
 static inline double dot(const double *a, const double *b, ptrdiff_t count) {

@@ -2,6 +2,7 @@
 
 cdef extern from "lanes.h" nogil:
     enum: LANES
+    enum: REGISTERS
     ctypedef double vec
 
     double lane(vec v, int index)
@@ -14,6 +15,7 @@ cdef extern from "lanes.h" nogil:
     vec lane_max(vec a, vec b)
     vec lane_abs(vec v)
     double largest_lane(vec v)
+    bint any_positive(vec v)
     double dot(const double* a, const double* b, Py_ssize_t count)
     vec shift_in(vec v, double x)
     vec power_of_two(vec e)

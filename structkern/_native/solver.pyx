@@ -8,7 +8,10 @@ b_i gains residual_i + up_i per unit, and lowering b_j costs residual_j + down_j
 `up` and `down` hold ±epsilon and are infinite at a bound. So no loop needs a branch.
 
 Each step raises the b_i that gains most, and lowers the b_j with which the objective falls
-furthest (Fan, Chen and Lin's second-order rule).
+furthest (Fan, Chen and Lin's second-order rule). Where no bound is in the way, that pair's
+direction is first made conjugate to the last step's (Torres-Barrán, Alaíz and Dorronsoro):
+
+    p = e_i − e_j + γ p        Kp = K_i − K_j + γ Kp        γ = −(Kp_i − Kp_j) / pᵀKp
 """
 
 import numpy as np
@@ -22,6 +25,8 @@ from structkern._native.lanes cimport *
 cdef enum:
     UNROLL = 4
     BLOCK = UNROLL * LANES  # the vector loops find the best block; a scalar loop looks inside it
+    AHEAD = 512  # entries of a row between a prefetch and its use
+    MEMORY = 24  # coefficients that one direction may change
 
 cdef double FLAT = 1e-15  # a curvature this small beside K[i, i] is rounding error
 # A step that misses a bound by rounding alone has reached it. Otherwise the coefficient would
@@ -101,6 +106,7 @@ cdef class Rows:
         else:
             source = &self.matrix[index[i], 0]
             for column in range(first, end):
+                prefetch(source + index[column] + AHEAD)
                 target[column] = source[index[column]]
 
     def subtract(
@@ -117,7 +123,10 @@ cdef class Rows:
                 if stopped(flag):
                     break
                 row, amount = self.row(which[m], -1), amounts[m]
-                for column in range(self.size):
+                for column in range(self.size // LANES):
+                    prefetch(row + column * LANES + AHEAD)
+                    (<vec*>&residuals[0])[column] -= amount * load(row + column * LANES)
+                for column in range(self.size - self.size % LANES, self.size):
                     residuals[column] -= amount * row[column]
 
 
@@ -135,25 +144,32 @@ cdef inline Py_ssize_t best_block(vec best, vec starts) noexcept nogil:
 
 cdef Py_ssize_t move_and_choose_first(
     double* residuals, const double* up, const double* raised, const double* lowered,
-    double step, Py_ssize_t size,
+    double* image, double gamma, double step, Py_ssize_t size,
 ) noexcept nogil:
-    """residuals -= step (raised - lowered), then the i that maximises residual + up."""
-    cdef vec best = splat(-INFINITY), starts = splat(0), start = splat(0), gain, residual
-    cdef vec steps = splat(step)
+    """Update Kp, its `image`, and the residuals; then the i that maximises residual + up."""
+    cdef vec best = splat(-INFINITY), starts = splat(0), start = splat(0), gain, residual, change
+    cdef vec steps = splat(step), gammas = splat(gamma)
     cdef Py_ssize_t block, at, tail = size - size % BLOCK
     cdef int part
+    for part in range(AHEAD // 8):
+        prefetch(lowered + 8 * part)
     for block in range(size // BLOCK):
         gain = splat(-INFINITY)
         for part in range(UNROLL):
             at = block * BLOCK + part * LANES
-            residual = load(residuals + at) - steps * (load(raised + at) - load(lowered + at))
+            if part * LANES % 8 == 0:
+                prefetch(lowered + at + AHEAD)
+            change = (load(raised + at) - load(lowered + at)) + gammas * load(image + at)
+            residual = load(residuals + at) - steps * change
+            (<vec*>(image + at))[0] = change
             (<vec*>(residuals + at))[0] = residual
             gain = lane_max(gain, residual + load(up + at))
         starts = where_greater(gain, best, start, starts)
         best = lane_max(best, gain)
         start += splat(BLOCK)
     for at in range(tail, size):
-        residuals[at] -= step * (raised[at] - lowered[at])
+        image[at] = (raised[at] - lowered[at]) + gamma * image[at]
+        residuals[at] -= step * image[at]
 
     cdef Py_ssize_t chosen = best_block(best, starts)
     for at in range(chosen, min(chosen + BLOCK, tail)):
@@ -179,25 +195,30 @@ cdef Py_ssize_t choose_second(
 
     Costs are rounded just as `gain` was, so that i has no slope against itself.
     """
-    cdef vec best = splat(0), starts = splat(0), start = splat(0), steepest = splat(0)
     cdef vec gains = splat(gain), own = splat(diagonal[i]), flats = splat(flat)
-    cdef vec slopes, falls, entries, curvatures
-    cdef Py_ssize_t block, at, tail = size - size % BLOCK
+    cdef vec entries, excess, falls, best = splat(0), steepest = splat(0)
+    cdef vec[UNROLL] squares, curvatures
+    cdef Py_ssize_t block, at, first = 0, chosen = -1, tail = size - size % BLOCK
     cdef int part
+    for part in range(AHEAD // 8):
+        prefetch(row + 8 * part)
     for block in range(size // BLOCK):
-        falls = splat(0)
+        excess = falls = splat(0)
         for part in range(UNROLL):
             at = block * BLOCK + part * LANES
-            slopes = lane_max(gains - (load(residuals + at) + load(down + at)), splat(0))
+            if part * LANES % 8 == 0:
+                prefetch(row + at + AHEAD)
+            squares[part] = lane_max(gains - (load(residuals + at) + load(down + at)), splat(0))
+            steepest = lane_max(steepest, squares[part])
+            squares[part] *= squares[part]
             entries = load(row + at)
-            curvatures = lane_max((own - entries) + (load(diagonal + at) - entries), flats)
-            falls = lane_max(falls, slopes * slopes / curvatures)
-            steepest = lane_max(steepest, slopes)
-        starts = where_greater(falls, best, start, starts)
-        best = lane_max(best, falls)
-        start += splat(BLOCK)
+            curvatures[part] = lane_max((own - entries) + (load(diagonal + at) - entries), flats)
+            excess = lane_max(excess, squares[part] - best * curvatures[part])
+        if any_positive(excess):  # which is rare, and division is slow
+            for part in range(UNROLL):
+                falls = lane_max(falls, squares[part] / curvatures[part])
+            best, first = splat(largest_lane(falls)), block * BLOCK
 
-    cdef Py_ssize_t first = best_block(best, starts), chosen = -1
     cdef double slope, fall, furthest = -1
     violation[0] = largest_lane(steepest)
     for part in range(2):
@@ -274,23 +295,72 @@ def offsets(
     return both
 
 
+cdef struct Mover:  # a coefficient that a direction changes. It must stay within the limits
+    Py_ssize_t at
+    double share, floor, ceiling
+
+cdef struct Direction:
+    Mover[MEMORY] movers
+    int count
+    double curvature, slope
+
+
+cdef inline void join(Direction* p, Mover mover) noexcept nogil:
+    cdef int at
+    for at in range(p.count):
+        if p.movers[at].at == mover.at:
+            p.movers[at].share += mover.share
+            return
+    p.movers[p.count] = mover
+    p.count += 1
+
+
+cdef inline double conjugate_step(
+    Direction* p, const double* b, Mover up, Mover down, double gamma, double slope, double bend,
+    double overshoot,
+) noexcept nogil:
+    """Turn p toward this pair. Gives the step along it, or 0 if that would reach a limit."""
+    cdef int at
+    cdef double step, value
+    p.curvature, p.slope = bend - gamma * gamma * p.curvature, slope + gamma * p.slope
+    if p.count + 2 > MEMORY or not (p.curvature > 0.01 * bend > 0 and p.slope > 0):
+        return 0
+    for at in range(p.count):
+        p.movers[at].share *= gamma
+    join(p, up)
+    join(p, down)
+    step = overshoot * p.slope / p.curvature
+    for at in range(p.count):
+        value = b[p.movers[at].at] + step * p.movers[at].share
+        if not p.movers[at].floor < value < p.movers[at].ceiling:
+            return 0
+    return step
+
+
 cdef long long descend(
-    Rows rows, Dual dual, double* up, double* down, double tolerance, double overshoot,
+    Rows rows, Dual dual, double[:, ::1] work, double tolerance, double overshoot,
     long long most_steps, const unsigned char* stop,
 ) noexcept nogil:
     """The number of steps; or -1 less that, if the objective falls without end in some direction."""
     cdef double* b = dual.b
     cdef double* residuals = dual.residuals
+    cdef double* up = &work[0, 0]
+    cdef double* down = &work[1, 0]
+    cdef double* image = &work[2, 0]
     cdef const double* raised = dual.diagonal
     cdef const double* lowered = raised
     cdef Py_ssize_t i, j, size = dual.size
     cdef long long steps = 0
-    cdef double step = 0, gain, violation, flat, bend, ceiling, floor, room
+    cdef double step = 0, gamma = 0, gain, violation, flat, slope, bend, room
+    cdef Mover rising, falling
+    cdef Direction p
+    cdef int at
+    p.count = 0
     for i in range(size):
         up[i] = up_offset(b[i], dual.upper[i], dual.epsilon)
-        down[i] = down_offset(b[i], dual.lower[i], dual.epsilon)
+        down[i], image[i] = down_offset(b[i], dual.lower[i], dual.epsilon), 0
     while True:
-        i = move_and_choose_first(residuals, up, raised, lowered, step, size)
+        i = move_and_choose_first(residuals, up, raised, lowered, image, gamma, step, size)
         if steps == most_steps or stopped(stop):
             return steps
         raised = rows.row(i, -1)
@@ -299,16 +369,28 @@ cdef long long descend(
         if j < 0 or violation <= tolerance:
             return steps
         lowered = rows.row(j, i)
+        slope, bend = gain - (residuals[j] + down[j]), curvature(dual.diagonal, raised, i, j)
 
         # A step ends at a bound, or at 0, where |b| has its kink.
-        ceiling, floor = 0 if b[i] < 0 else dual.upper[i], 0 if b[j] > 0 else dual.lower[j]
-        room = min(ceiling - b[i], b[j] - floor)
-        bend = curvature(dual.diagonal, raised, i, j)
-        if bend <= flat and room == INFINITY:
-            return -1 - steps
-        step = min(room, overshoot * (gain - (residuals[j] + down[j])) / max(bend, flat))
-        b[i] = ceiling if step * REACH >= ceiling - b[i] else b[i] + step
-        b[j] = floor if step * REACH >= b[j] - floor else b[j] - step
+        rising = Mover(i, 1, dual.lower[i], 0) if b[i] < 0 else Mover(i, 1, 0, dual.upper[i])
+        falling = Mover(j, -1, 0, dual.upper[j]) if b[j] > 0 else Mover(j, -1, dual.lower[j], 0)
+        step = 0
+        if p.count and overshoot > 1:
+            gamma = (image[j] - image[i]) / p.curvature
+            step = conjugate_step(&p, b, rising, falling, gamma, slope, bend, overshoot)
+        if step:
+            for at in range(p.count):
+                b[p.movers[at].at] += step * p.movers[at].share
+        else:
+            room, gamma = min(rising.ceiling - b[i], b[j] - falling.floor), 0
+            if bend <= flat and room == INFINITY:
+                return -1 - steps
+            step = min(room, overshoot * slope / max(bend, flat))
+            b[i] = rising.ceiling if step * REACH >= rising.ceiling - b[i] else b[i] + step
+            b[j] = falling.floor if step * REACH >= b[j] - falling.floor else b[j] - step
+            p.movers[0], p.movers[1], p.slope, p.curvature = rising, falling, slope, bend
+            p.count = 2 if step * REACH < room and bend > 1e6 * flat else 0
+        p.slope -= step * p.curvature
         up[i] = up_offset(b[i], dual.upper[i], dual.epsilon)
         up[j] = up_offset(b[j], dual.upper[j], dual.epsilon)
         down[i] = down_offset(b[i], dual.lower[i], dual.epsilon)
@@ -326,14 +408,14 @@ def optimise(
     Returns the number of steps, and whether a direction was found in which the objective falls
     without end.
     """
-    cdef double[:, ::1] both = np.empty((2, rows.size))
+    cdef double[:, ::1] work = np.empty((3, rows.size))
     cdef const unsigned char* flag = stop
     cdef Dual dual = Dual(
         &diagonal[0], &lower[0], &upper[0], &coefficients[0], &residuals[0], epsilon, rows.size
     )
     cdef long long steps
     with nogil:
-        steps = descend(rows, dual, &both[0, 0], &both[1, 0], tolerance, overshoot, most_steps, flag)
+        steps = descend(rows, dual, work, tolerance, overshoot, most_steps, flag)
     return max(steps, -1 - steps), steps < 0
 
 
@@ -351,7 +433,7 @@ def optimise_small(
     found += (np.zeros((len(starts) - 1, 6)),)
     cdef double[::1] b = found[0], residuals = found[1]
     cdef Py_ssize_t[::1] steps = found[2]
-    cdef double[:, ::1] surveys = found[3], both = np.empty((2, largest))
+    cdef double[:, ::1] surveys = found[3], work = np.empty((3, largest))
     cdef double[:, ::1] square = np.empty((largest, largest))
     cdef Rows rows = Rows(square.base, np.arange(largest), 0)
     cdef const unsigned char* flag = stop
@@ -365,8 +447,6 @@ def optimise_small(
                 for i in range(size):
                     for j in range(size):
                         square[i, j] = matrix[index[at + i], index[at + j]]
-                steps[number] = descend(
-                    rows, dual, &both[0, 0], &both[1, 0], tolerance, 1, most_steps, flag
-                )
+                steps[number] = descend(rows, dual, work, tolerance, 1, most_steps, flag)
             take_survey(dual, &targets[at], &surveys[number, 0])
     return found

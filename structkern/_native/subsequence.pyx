@@ -29,9 +29,11 @@ from structkern._native.wide cimport plus, times, wide, widen
 include "strings.pxi"
 
 cdef enum:
-    STRIP = 10
-    HALF = STRIP // 2
-    SHARED_ROWS = 1024  # rows that share one strip's table: enough to repay building it
+    # A strip is CHAINS pieces of PIECE columns. With a cursor each, they fill the registers.
+    CHAINS = REGISTERS // 8
+    PIECE = 5
+    STRIP = CHAINS * PIECE
+    SHARED_ROWS = 4096  # rows that share one strip's table: enough to repay building it
     BAND_BITS = 900
 
 cdef double RESCALE_ABOVE = 2.0**100
@@ -73,35 +75,70 @@ cdef inline void advance(
     # With D[i][j] = K[i][j] - K[i][j-1] in `steps`:
     #   K[i-1][j] = K[i-1][j-1] + D[i-1][j]
     #   D[i][j]   = D[i-1][j] + decay [s_i = t_j] K[i-1][j-1]
-    cdef vec weight, left = cursor.left
-    if Matcher is Tabulated:
-        weight = cursor.weights[column]
-    else:
-        weight = where_equal(cursor.symbols, match.columns[column], match.decay)
+    cdef vec left = cursor.left
     cursor.left = left + steps[column]
-    steps[column] += weight * left
+    if Matcher is Compared:
+        steps[column] += where_equal(cursor.symbols, match.columns[column], match.decay) * left
+    else:
+        steps[column] += cursor.weights[column] * left
+
+
+cdef inline void advance_pieces(
+    const Matcher* match, Cursor* cursors, int first, int end, vec* steps
+) noexcept nogil:
+    cdef int column, piece
+    for column in range(PIECE):
+        for piece in range(CHAINS - 1, -1, -1):
+            if first <= piece < end:
+                advance(match, cursors + piece, piece * PIECE + column, steps)
+
+
+cdef inline void pass_on(Cursor* cursors) noexcept nogil:
+    cdef int piece
+    for piece in range(CHAINS - 1, 0, -1):
+        cursors[piece] = cursors[piece - 1]
 
 
 cdef inline void sweep_band(
-    const Matcher* match, Py_ssize_t top, Py_ssize_t bottom, vec* steps, vec* carries
+    const Matcher* match, Py_ssize_t top, Py_ssize_t bottom, vec* strip, vec factor, vec* carries
 ) noexcept nogil:
-    # The strip's right half runs one row behind its left, so two chains of additions overlap.
-    cdef Cursor leading, trailing
+    """The steps in `strip` are first multiplied by `factor`."""
+    cdef Cursor[CHAINS] cursors
+    cdef Cursor alone
+    cdef vec[STRIP] steps
     cdef Py_ssize_t row
-    cdef int column
-    enter(match, top, carries[top], &leading)
-    for column in range(HALF):
-        advance(match, &leading, column, steps)
-    for row in range(top + 1, bottom):
-        trailing = leading
-        enter(match, row, carries[row], &leading)
-        for column in range(HALF):
-            advance(match, &trailing, HALF + column, steps)
-            advance(match, &leading, column, steps)
-        carries[row - 1] = trailing.left
-    for column in range(HALF, STRIP):
-        advance(match, &leading, column, steps)
-    carries[bottom - 1] = leading.left
+    cdef int piece, column
+    if bottom - top < CHAINS:
+        for column in range(STRIP):
+            strip[column] *= factor
+        for row in range(top, bottom):
+            enter(match, row, carries[row], &alone)
+            for column in range(STRIP):
+                advance(match, &alone, column, strip)
+            carries[row] = alone.left
+        return
+
+    # Each piece runs one row behind that on its left, so that their chains of additions overlap.
+    for piece in range(CHAINS):
+        enter(match, top, carries[top], cursors + piece)
+        for column in range(PIECE):
+            steps[piece * PIECE + column] = strip[piece * PIECE + column] * factor
+    for piece in range(CHAINS - 1):
+        enter(match, top + piece, carries[top + piece], cursors)
+        advance_pieces(match, cursors, 0, piece + 1, steps)
+        pass_on(cursors)
+    for row in range(top + CHAINS - 1, bottom):
+        enter(match, row, carries[row], cursors)
+        advance_pieces(match, cursors, 0, CHAINS, steps)
+        carries[row - (CHAINS - 1)] = cursors[CHAINS - 1].left
+        pass_on(cursors)
+    for piece in range(1, CHAINS):
+        advance_pieces(match, cursors, piece, CHAINS, steps)
+        carries[bottom - CHAINS + piece] = cursors[CHAINS - 1].left
+        pass_on(cursors)
+    for piece in range(CHAINS):
+        for column in range(PIECE):
+            strip[piece * PIECE + column] = steps[piece * PIECE + column]
 
 
 cdef inline vec* sweep_strip(
@@ -111,7 +148,6 @@ cdef inline vec* sweep_strip(
     """Sweep rows top to end, band by band. Returns the place after the last band's exponent."""
     cdef Py_ssize_t bottom, row
     cdef vec shift, factor
-    cdef int column
     while top < end:
         bottom = min(top + height, end)
         if largest_lane(carries[top]) > RESCALE_ABOVE:
@@ -120,10 +156,7 @@ cdef inline vec* sweep_strip(
             factor = power_of_two(-shift)
             for row in range(top, bottom):
                 carries[row] *= factor
-        factor = power_of_two(steps_exponent - exponents[0])
-        for column in range(STRIP):
-            steps[column] *= factor
-        sweep_band(match, top, bottom, steps, carries)
+        sweep_band(match, top, bottom, steps, power_of_two(steps_exponent - exponents[0]), carries)
         steps_exponent = exponents[0]
         exponents += 1
         top = bottom
@@ -348,9 +381,10 @@ cdef class Sweeper:
 
 
 cdef inline void clear_strip(vec* strip) noexcept nogil:
-    cdef int column
-    for column in range(STRIP):
-        strip[column] = splat(0)
+    cdef int piece, column  # the compiler unrolls two short loops, and calls memset for a long one
+    for piece in range(CHAINS):
+        for column in range(PIECE):
+            strip[piece * PIECE + column] = splat(0)
 
 
 cdef int lanes_from(const Text* texts, Py_ssize_t count) noexcept nogil:

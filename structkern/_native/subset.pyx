@@ -86,6 +86,7 @@ cdef class Index:
         cdef int holder, waiting = 0
         memset(counts, 0, width * sizeof(int))
         for at in range(size):
+            prefetch(self.entries + min(elements[min(at + 8, size - 1)], self.universe))
             entry = self.entries[min(elements[at], self.universe)]
             if entry.count < 0:
                 common[waiting] = self.flags + entry.start
@@ -114,12 +115,9 @@ cdef void add_flags(const unsigned char** rows, int count, int* counts, int widt
 
 
 cdef void look_up(const double* table, const int* counts, double* values, int width) noexcept nogil:
-    cdef int part, index, column
-    cdef vec found = splat(0)
+    cdef int part, column
     for part in range(width // LANES):
-        for index in range(LANES):
-            set_lane(&found, index, table[counts[part * LANES + index]])
-        (<vec*>values)[part] = found
+        (<vec*>values)[part] = gathered(table, counts + part * LANES)
     for column in range(width - width % LANES, width):
         values[column] = table[counts[column]]
 

@@ -9,6 +9,9 @@ A factor differs from 1 only where u_i and v_i have equal productions, and the i
 those v, under the *link* of u_i. Rows of Δ are summed into a weight per distinct subtree, and a
 kernel value is the sum of the weights of a column tree's nodes.
 
+Both steps go through pairs of a source and a target. Once an index is whole, pairs that reach much
+of a run of targets become a *layer*, which is read a vector at a time.
+
 A row of Δ is dropped once its parent has used it. Nodes come largest child first, so at most
 log2(size) + 2 rows are alive. A tree that overflows float64 is run again in wide numbers.
 """
@@ -17,8 +20,9 @@ import numpy as np
 
 cimport cython
 from libc.math cimport INFINITY
+from libc.string cimport memset
 
-from structkern._native.lanes cimport dot, stopped
+from structkern._native.lanes cimport LANES, dot, gathered, splat, stopped, vec
 from structkern._native.numbering cimport *
 from structkern._native.scratch cimport room, zeros
 from structkern._native.subtree_nodes cimport Node
@@ -26,19 +30,34 @@ from structkern._native.wide cimport assign, fill, number, plus, split, times, w
 
 cdef enum:
     LIVE_ROWS = 34  # enough for 2^31 nodes
+    LINE = 8  # doubles in a cache line
+    SHORTEST_LAYER = 24  # pairs
+    SPARSEST_LAYER = 3  # targets for each pair
 
 cdef double SMALLEST_PLAIN_DECAY = 2.0**-500
 
-cdef struct Span:
+cdef enum Action:  # on a target
+    ADD  # its source
+    MULTIPLY  # by 1 + its source
+    START  # as the decay times that
+
+cdef struct Layer:
+    const int* sources  # of the targets from `first` on; -1, where a row holds 0, for none
+    int first
+    int count
+
+cdef struct Span:  # of Pairs, and of the layers that some of them have become
     int start
     int end
+    int first_layer
+    int layers
 
 cdef struct Pair:
     int source
     int target
 
 cdef struct Group:  # the distinct subtrees of one production
-    int start  # of their weights
+    int start  # of their weights, with a 0 before them
     int size
     Span uses  # Pairs of a member, and a tree that holds it
 
@@ -62,14 +81,18 @@ cdef class Index:
     cdef Pair* uses
     cdef Pair* edges
     cdef int largest_group
+    cdef const int[::1] group_of, link_of  # by production and by link, once the index is whole
+    cdef bint is_whole
+    cdef Layer* layers
+    cdef int layer_count
 
     def __cinit__(self, trees, Py_ssize_t nodes):
         self.buffers = [trees]
         self.places = <Place*>room(self.buffers, nodes * sizeof(Place))
         self.members = <int*>room(self.buffers, nodes * sizeof(int))
         self.first_seen = <int*>room(self.buffers, nodes * sizeof(int))
-        self.groups = <Group*>room(self.buffers, nodes * sizeof(Group))
-        self.links = <Span*>room(self.buffers, nodes * sizeof(Span))
+        self.groups = <Group*>room(self.buffers, (nodes + 1) * sizeof(Group))
+        self.links = <Span*>room(self.buffers, (nodes + 1) * sizeof(Span))
         self.uses = <Pair*>room(self.buffers, nodes * sizeof(Pair))
         self.edges = <Pair*>room(self.buffers, nodes * sizeof(Pair))
 
@@ -79,19 +102,24 @@ cdef class Index:
         release(&self.link_numbers)
 
     def __len__(self):
-        """The number of distinct subtrees."""
-        return self.subtree_numbers.count
+        """The number of weights."""
+        return self.subtree_numbers.count + self.group_numbers.count
 
     def fold(self, const double[::1] weights):
         """Per distinct subtree, the summed weight of the trees at its occurrences."""
         table = np.zeros(len(self))
         cdef double[::1] out = table
         cdef Group group
+        cdef Layer layer
         cdef int number, at
         for number in range(self.group_numbers.count):
             group = self.groups[number]
             for at in range(group.uses.start, group.uses.end):
                 out[group.start + self.uses[at].source] += weights[self.uses[at].target]
+            for layer in self.layers[group.uses.first_layer:group.uses.first_layer + group.uses.layers]:
+                for at in range(layer.count):
+                    out[group.start + layer.sources[at]] += weights[layer.first + at]
+            out[group.start - 1] = 0
         return table
 
     cdef int lay_out(self, const Node* nodes, const Py_ssize_t* offsets, int trees) except -1 nogil:
@@ -106,12 +134,14 @@ cdef class Index:
         self.largest_group = 0
         for at in range(self.group_numbers.count):
             self.largest_group = max(self.largest_group, self.groups[at].size)
-            self.groups[at].start = weights
-            weights += self.groups[at].size
+            self.groups[at].start = weights + 1
+            weights += self.groups[at].size + 1
             self.groups[at].size = 0
             uses = reserve(&self.groups[at].uses, uses)
         for at in range(self.link_numbers.count):
             edges = reserve(&self.links[at], edges)
+        self.groups[self.group_numbers.count].start = weights + 1
+        self.links[self.link_numbers.count].start = edges
         return 0
 
     cdef int count(self, int first, int end) except -1 nogil:
@@ -122,7 +152,7 @@ cdef class Index:
             known = self.group_numbers.count
             group = number_of(&self.group_numbers, node.production)
             if group == known:
-                self.groups[group] = Group(0, 0, Span(0, 0))
+                self.groups[group] = Group(0, 0, Span(0, 0, 0, 0))
             self.groups[group].uses.end += 1
 
             known = self.subtree_numbers.count
@@ -137,7 +167,7 @@ cdef class Index:
                 known = self.link_numbers.count
                 link = number_of(&self.link_numbers, node.link)
                 if link == known:
-                    self.links[link] = Span(0, 0)
+                    self.links[link] = Span(0, 0, 0, 0)
                 self.links[link].end += 1
             self.places[at] = Place(group, self.members[subtree], link)
         return 0
@@ -158,6 +188,113 @@ cdef class Index:
                 )
                 self.links[place.link].end += 1
 
+    cdef void rank_members(self, int trees, int* kinds, int* common) noexcept nogil:
+        """Before `admit`, make runs of the members that have either of two common links.
+
+        In the order neither, the first, both, the second, each link has one run.
+        """
+        cdef int tree, first, at, group, which, pairs, groups = self.group_numbers.count
+        cdef Place place, parent
+        for tree in range(trees):
+            first = self.offsets[tree] - self.offsets[0]
+            for at in range(first, self.offsets[tree + 1] - self.offsets[0]):
+                place = self.places[at]
+                if place.link < 0:
+                    continue
+                parent, pairs = self.places[first + self.nodes[at].parent], self.pairs_of(place.link)
+                if pairs >= SHORTEST_LAYER and 5 * pairs > self.members_of(parent.group):
+                    which = common[2 * parent.group] not in (0, place.link + 1)
+                    if common[2 * parent.group + which] in (0, place.link + 1):
+                        common[2 * parent.group + which] = place.link + 1
+                        kinds[self.groups[parent.group].start + parent.member] ^= 1 + 2 * which
+        for group in range(groups):
+            to_ranks(kinds + self.groups[group].start, self.members_of(group))
+        for at in range(self.offsets[trees] - self.offsets[0]):
+            place = self.places[at]
+            self.places[at].member = kinds[self.groups[place.group].start + place.member]
+
+    cdef inline int group(self, Py_ssize_t production) noexcept nogil:
+        if self.is_whole:
+            return self.group_of[min(production, self.group_of.shape[0] - 1)] - 1
+        return find(&self.group_numbers, production)
+
+    cdef inline int link(self, Py_ssize_t link) noexcept nogil:
+        if self.is_whole:
+            return self.link_of[min(link, self.link_of.shape[0] - 1)] - 1
+        return find(&self.link_numbers, link)
+
+    cdef inline int pairs_of(self, int link) noexcept nogil:
+        return self.links[link + 1].start - self.links[link].start
+
+    cdef inline int members_of(self, int group) noexcept nogil:
+        return self.groups[group + 1].start - self.groups[group].start - 1
+
+    cdef int* peel(self, Span* span, Pair* pairs, int* sources) noexcept nogil:
+        """Move pairs into layers, which take room from `sources` on. Returns where that ends."""
+        cdef int at, first, last, left, count
+        span.first_layer = self.layer_count
+        while span.end - span.start >= SHORTEST_LAYER:
+            first = last = pairs[span.start].target
+            for at in range(span.start, span.end):
+                first, last = min(first, pairs[at].target), max(last, pairs[at].target)
+            count, left = last + 1 - first, 0
+            if count > SPARSEST_LAYER * (span.end - span.start):
+                break
+            for at in range(span.start + 1, span.end):  # those of one target are neighbours
+                left += pairs[at].target == pairs[at - 1].target
+            if max(count, SPARSEST_LAYER * SHORTEST_LAYER) > SPARSEST_LAYER * (span.end - span.start - left):
+                break
+            memset(sources, -1, count * sizeof(int))
+            left = span.start
+            for at in range(span.start, span.end):
+                if sources[pairs[at].target - first] < 0:
+                    sources[pairs[at].target - first] = pairs[at].source
+                else:
+                    pairs[left], left = pairs[at], left + 1
+            self.layers[self.layer_count] = Layer(sources, first, count)
+            self.layer_count, span.layers, span.end = self.layer_count + 1, span.layers + 1, left
+            sources += count
+        return sources
+
+
+cdef void to_ranks(int* kinds, int count) noexcept nogil:
+    """Replace each of 0 to 3 by its place in a stable sort."""
+    cdef int[5] starts = [0, 0, 0, 0, 0]
+    cdef int at
+    for at in range(count):
+        starts[kinds[at] + 1] += 1
+    for at in range(1, 4):
+        starts[at] += starts[at - 1]
+    for at in range(count):
+        starts[kinds[at]] += 1
+        kinds[at] = starts[kinds[at]] - 1
+
+
+cdef inline void apply(
+    Layer layer, const number* row, number* targets, Action action, number decay
+) noexcept nogil:
+    cdef number one, source
+    cdef int at, done = 0
+    cdef vec found
+    assign(&one, 1)
+    targets += layer.first
+    if number is double:
+        done = layer.count - layer.count % LANES
+        for at in range(layer.count // LANES):
+            found = gathered(row, layer.sources + at * LANES)
+            if action == ADD:
+                (<vec*>targets)[at] += found
+            else:
+                (<vec*>targets)[at] = (1 + found) * (
+                    splat(decay) if action == START else (<vec*>targets)[at]
+                )
+    for at in range(done, layer.count):
+        source = row[layer.sources[at]]
+        if action == ADD:
+            targets[at] = plus(targets[at], source)
+        else:
+            targets[at] = times(plus(one, source), decay if action == START else targets[at])
+
 
 @cython.final
 cdef class Scratch:
@@ -175,7 +312,7 @@ cdef class Scratch:
         self.weighted = <unsigned char*>zeros(self.buffers, groups)
         self.weighted_groups = <int*>room(self.buffers, groups * sizeof(int))
         self.weights = room(self.buffers, members * sizeof(wide))
-        self.deltas = room(self.buffers, LIVE_ROWS * (largest + 1) * sizeof(wide))
+        self.deltas = room(self.buffers, LIVE_ROWS * (largest + 3 * LINE) * sizeof(wide))
         self.wide_values = <wide*>room(self.buffers, trees * sizeof(wide))
 
 
@@ -186,7 +323,7 @@ cdef Scratch scratch_for(Index index, trees):
 cdef inline int reserve(Span* span, int start) noexcept nogil:
     """Turn a count into an empty span at `start`, and return where the next one starts."""
     cdef int end = start + span.end
-    span[0] = Span(start, start)
+    span[0] = Span(start, start, 0, 0)
     return end
 
 
@@ -203,10 +340,12 @@ cdef int weigh(
     cdef number one
     cdef Group* group
     cdef Pair edge
+    cdef Span span
+    cdef Layer layer
     cdef int node, parent, link, at, top, weighted = 0
     assign(&one, 1)
     for top in range(LIVE_ROWS):
-        rows[top] = <number*>scratch.deltas + <Py_ssize_t>top * index.largest_group
+        rows[top] = <number*>scratch.deltas + <Py_ssize_t>top * (index.largest_group + 2 * LINE & -LINE) + LINE
     top, owners[0] = 0, -1
 
     for node in range(size):
@@ -215,7 +354,7 @@ cdef int weigh(
         if owners[top] != node:  # no child has started its row
             top += 1
             owners[top] = node
-            owner_groups[top] = start_row(index, tree[node].production, rows[top], decay)
+            owner_groups[top] = start_row(index, tree[node].production, rows[top], decay, 0, 0)
         row = rows[top]
         if owner_groups[top] >= 0:
             group = index.groups + owner_groups[top]
@@ -227,31 +366,43 @@ cdef int weigh(
                 scratch.weighted[owner_groups[top]] = True
                 scratch.weighted_groups[weighted] = owner_groups[top]
                 weighted += 1
+                assign(weights - 1, 0)
                 for at in range(group.size):
                     weights[at] = row[at]
 
         parent = tree[node].parent
+        link = index.link(tree[node].link) if parent >= 0 else -1
+        span = index.links[link] if link >= 0 else Span(0, 0, 0, 0)
+        assign(row - 1, 0)
         if parent < 0 or owners[top - 1] == parent:
             top -= 1
         else:  # the parent's row takes this one's place on the stack
             rows[top], rows[top + 1] = rows[top + 1], rows[top]
             owners[top] = parent
-            owner_groups[top] = start_row(index, tree[parent].production, rows[top], decay)
-        link = find(&index.link_numbers, tree[node].link) if parent >= 0 else -1
-        if link >= 0:
-            parent_row = rows[top]
-            for at in range(index.links[link].start, index.links[link].end):
-                edge = index.edges[at]
-                parent_row[edge.target] = times(
-                    parent_row[edge.target], plus(one, row[edge.source])
-                )
+            layer = index.layers[span.first_layer] if span.layers else Layer(NULL, 0, 0)
+            owner_groups[top] = start_row(
+                index, tree[parent].production, rows[top], decay, layer.first, layer.count
+            )
+            if span.layers:
+                apply(layer, row, rows[top], START, decay)
+                span.layers = 0
+        parent_row = rows[top]
+        if span.layers:  # a link has one at most
+            apply(index.layers[span.first_layer], row, parent_row, MULTIPLY, decay)
+        for at in range(span.start, span.end):
+            edge = index.edges[at]
+            parent_row[edge.target] = times(parent_row[edge.target], plus(one, row[edge.source]))
     return weighted
 
 
-cdef inline int start_row(Index index, int production, number* row, number decay) noexcept nogil:
-    cdef int group = find(&index.group_numbers, production)
+cdef inline int start_row(
+    Index index, int production, number* row, number decay, int gap, int gap_size
+) noexcept nogil:
+    """Fill it with the decay, but for a gap. Returns the production's group."""
+    cdef int group = index.group(production)
     if group >= 0:
-        fill(row, index.groups[group].size, decay)
+        fill(row, gap, decay)
+        fill(row + gap + gap_size, index.groups[group].size - gap - gap_size, decay)
     return group
 
 
@@ -272,6 +423,8 @@ cdef void compare(
         group = index.groups + scratch.weighted_groups[weighted]
         scratch.weighted[scratch.weighted_groups[weighted]] = False
         weights = <number*>scratch.weights + group.start
+        for at in range(group.uses.first_layer, group.uses.first_layer + group.uses.layers):
+            apply(index.layers[at], weights, values, ADD, constant)
         for at in range(group.uses.start, group.uses.end):
             use = index.uses[at]
             values[use.target] = plus(values[use.target], weights[use.source])
@@ -294,15 +447,40 @@ cdef bint compare_plain(
     return False
 
 
+cdef spread(const Numbering* table, int largest):
+    """Each key's number plus one, in an array that ends with a 0."""
+    cdef int[::1] found = np.zeros(largest + 2, np.int32)
+    cdef Py_ssize_t slot
+    for slot in range(<Py_ssize_t>1 << table.bits):
+        found[table.entries[slot].key] += table.entries[slot].number_plus_one
+    return found
+
+
 def index(trees, bint admitted=True):
     cdef const int[:, ::1] nodes = trees.values
     cdef const Py_ssize_t[::1] offsets = trees.offsets
     cdef Index built = Index(trees, len(nodes))
-    cdef int tree, count = len(trees)
+    cdef int at, count = len(trees)
     with nogil:
         built.lay_out(<const Node*>&nodes[0, 0], &offsets[0], count)
-        for tree in range(count if admitted else 0):
-            built.admit(tree)
+    if not admitted:
+        return built
+    cdef int[::1] kinds = np.zeros(len(built) + 1, np.int32)
+    cdef int[::1] common = np.zeros(2 * built.group_numbers.count + 1, np.int32)
+    cdef int* sources = <int*>room(built.buffers, 2 * SPARSEST_LAYER * len(nodes) * sizeof(int))
+    built.layers = <Layer*>room(built.buffers, (2 * len(nodes) // SHORTEST_LAYER) * sizeof(Layer))
+    with nogil:
+        built.rank_members(count, &kinds[0], &common[0])
+        for at in range(count):
+            built.admit(at)
+        for at in range(built.group_numbers.count):
+            sources = built.peel(&built.groups[at].uses, built.uses, sources)
+        for at in range(built.link_numbers.count):
+            sources = built.peel(built.links + at, built.edges, sources)
+    names = trees.values.max(axis=0, initial=0)
+    if names[0] + names[2] < 20 * len(nodes):
+        built.group_of = spread(&built.group_numbers, names[0])
+        built.link_of, built.is_whole = spread(&built.link_numbers, names[2]), True
     return built
 
 
@@ -366,7 +544,7 @@ def diagonal(trees, double decay, double[::1] mantissas, double[::1] exponents, 
     cdef const Py_ssize_t[::1] offsets = trees.offsets
     cdef Py_ssize_t largest = trees.lengths.max()
     cdef Index index = Index(trees, largest)
-    cdef Scratch scratch = Scratch(largest, largest, largest, 1)
+    cdef Scratch scratch = Scratch(largest, 2 * largest, largest, 1)
     cdef const unsigned char* flag = stop
     cdef Py_ssize_t tree
     with nogil:

@@ -9,6 +9,10 @@ The brackets are read from a table with a row for each symbol that the column pi
 shuffle turns distances into weights. It knows 16 distances and one byte of the weight, so more
 weights, or larger ones, take several *passes*. Real weights, and windows with weights of their own,
 are summed over the few *near* pairs, one by one.
+
+Windows shorter than 16 go round a *ring*: the column pieces are closed into a circle, so that all
+diagonals are equally long and a few at a time can keep h in registers. A place past a piece's end
+holds a WALL, which takes any window over it out of the shuffle's range.
 """
 
 import numpy as np
@@ -18,12 +22,14 @@ from libc.math cimport NAN
 from libc.string cimport memcpy, memset
 
 from structkern._native.bytes cimport *
-from structkern._native.lanes cimport stopped
+from structkern._native.lanes cimport REGISTERS, stopped
 from structkern._native.scratch cimport zeros
 
 cdef enum:
     COLUMN_WINDOWS = 128  # per piece: so few that a row's sums fit 16 bits
     ROW_WINDOWS = 1024  # per piece: so few that all its sums fit 32 bits
+    ABREAST = 3 + 5 * (REGISTERS // 16)  # diagonals of a ring
+    WALL = 0x40  # once or twice, taken from a distance below 16, it sets the top bit
 
 cdef struct Piece:
     Py_ssize_t start
@@ -89,7 +95,10 @@ cdef class Sweeper:
     cdef byte_vec* matches  # per symbol, 1 where a piece has it; the first row is all 0
     cdef int* slots  # per symbol, where its row starts
     cdef byte_vec* guards  # shut past a piece's last window
-    cdef int most_windows, unguarded_windows
+    cdef int most_windows, unguarded_windows, width
+    cdef int ring  # its circumference, or 0
+    cdef bint may_ring
+    cdef int doubts  # rises with each try at saturating sums that fails, and falls with others
     # For near pairs:
     cdef const double[:] real_weights, row_amounts, column_amounts
 
@@ -98,13 +107,14 @@ cdef class Sweeper:
         self.rows = Pieces(rows, length, ROW_WINDOWS, False)
         self.columns = Pieces(columns, length, COLUMN_WINDOWS, True)
         symbols = 1 + int(max(rows.values.max(initial=0), columns.values.max(initial=0)))
-        width = COLUMN_WINDOWS + length
+        width = COLUMN_WINDOWS + length + 2 * ABREAST
         self.matches = self.vectors((1 + min(symbols, BYTES * width)) * width)
         self.slots = <int*>zeros(self.buffers, symbols * sizeof(int))
         self.guards = self.vectors(COLUMN_WINDOWS)
         self.diagonals = self.vectors(ROW_WINDOWS + COLUMN_WINDOWS)
         self.matches_of_row = <const byte_vec**>zeros(self.buffers, (ROW_WINDOWS + length) * 8)
         self.passes, self.pass_count = tabulated(weights, self.buffers), len(passes(weights))
+        self.may_ring = BYTES > 16 and self.pass_count > 0 and length < 16 and symbols <= 8
 
     cdef byte_vec* vectors(self, Py_ssize_t count) except NULL:
         return <byte_vec*>zeros(self.buffers, count * BYTES)
@@ -117,6 +127,10 @@ cdef class Sweeper:
         for index in range(lanes):
             self.most_windows = max(self.most_windows, <int>pieces[index].windows)
             self.unguarded_windows = min(self.unguarded_windows, <int>pieces[index].windows)
+        self.ring, self.width = 0, self.most_windows + self.length
+        if self.may_ring and self.most_windows >= 4 * self.length:
+            self.ring = (self.width + ABREAST - 1) // ABREAST * ABREAST
+            self.width = self.ring + ABREAST
         for at in range(self.most_windows):
             self.guards[at] = splat_byte(SHUT)
         for index in range(lanes):
@@ -125,13 +139,26 @@ cdef class Sweeper:
                 (<unsigned char*>(self.guards + at))[index] = OPEN
             for at in range(pieces[index].windows + self.length - 1):
                 if self.slots[symbols[at]] == 0:
-                    used += self.most_windows + self.length
+                    used += self.width
                     self.slots[symbols[at]] = used
                 (<unsigned char*>(self.matches + self.slots[symbols[at]] + at))[index] = 1
+        for at in range(used // self.width + 1 if self.ring else 0):
+            self.close_ring(self.matches + at * self.width, pieces, lanes)
+
+    cdef void close_ring(self, byte_vec* row, const Piece* pieces, int lanes) noexcept nogil:
+        cdef int index, at
+        for index in range(lanes):
+            at = pieces[index].windows + self.length - 1
+            while at < self.ring:
+                (<unsigned char*>(row + at))[index] = WALL
+                at += self.length
+            (<unsigned char*>(row + self.ring - 1))[index] = WALL
+        memcpy(row + self.ring, row, ABREAST * BYTES)
 
     cdef void unload(self, const Piece* pieces, int lanes) noexcept nogil:
-        cdef int index, at, width = self.most_windows + self.length
+        cdef int index, at, width = self.width
         cdef const int* symbols
+        memset(self.matches, 0, width * BYTES)
         for index in range(lanes):
             symbols = &self.columns.symbols[pieces[index].start]
             for at in range(pieces[index].windows + self.length - 1):
@@ -175,6 +202,63 @@ cdef class Sweeper:
                 h[j] = found = h[j] + leaving[j] - entering[j]
                 add_bytes(&sums, look_up(table, entries, guarded(found, guards[j])))
             widen_sums(total, &sums)
+
+    cdef inline bint circle(
+        self, int first, int rows, const Pass* weights, bint saturates, IntSums* total
+    ) noexcept nogil:
+        """Add the ABREAST diagonals from `first` on, unless a saturating sum proves too large."""
+        cdef byte_vec[ABREAST] h
+        cdef byte_vec table = weights.table, found, row_sum, largest = splat_byte(0)
+        cdef const byte_vec** matches = self.matches_of_row
+        cdef const byte_vec* leaving
+        cdef const byte_vec* entering
+        cdef Py_ssize_t i, lag = self.length - 1, ring = self.ring, back = first, front = first
+        cdef int part, entries = weights.entries
+        cdef ByteSums sums
+        cdef IntSums wider = total[0]
+        for part in range(ABREAST):
+            h[part] = splat_byte(self.length)
+        for i in range(lag):
+            for part in range(ABREAST):
+                h[part] -= matches[i][front + part]
+            front = front + 1 if front + 1 < ring else 0
+        i = 0
+        while i < rows:
+            clear_bytes(&sums)
+            for i in range(i, min(rows, i + (256 if saturates else 256 // ABREAST))):
+                entering, leaving = matches[i + lag] + front, matches[i] + back
+                row_sum = splat_byte(0)
+                for part in range(ABREAST):
+                    h[part] -= entering[part]
+                    found = look_up(table, entries, h[part])
+                    h[part] += leaving[part]
+                    if saturates:
+                        row_sum = saturated_sum(row_sum, found) if part else found
+                    else:
+                        add_bytes(&sums, found)
+                if saturates:
+                    largest = byte_max(largest, row_sum)
+                    add_bytes(&sums, row_sum)
+                front = front + 1 if front + 1 < ring else 0
+                back = back + 1 if back + 1 < ring else 0
+            widen_sums(&wider, &sums)
+            i += 1
+        if top_bits(where_bytes(<const unsigned char*>&largest, splat_byte(255))):
+            return False
+        total[0] = wider
+        return True
+
+    cdef void sweep_ring(self, int rows, const Pass* weights, IntSums* total) noexcept nogil:
+        """Few windows are near, so the weights of a row's diagonals nearly always fit one byte."""
+        cdef int group
+        clear_ints(total)
+        for group in range(self.ring // ABREAST):
+            self.doubts = max(0, self.doubts - 1)
+            if self.doubts < 100:
+                if self.circle(group * ABREAST, rows, weights, True, total):
+                    continue
+                self.doubts += 8
+            self.circle(group * ABREAST, rows, weights, False, total)
 
     cdef void sweep_near(self, Piece row, const Piece* pieces, double* values) noexcept nogil:
         """h is the distance less the reach, so a near pair has its top bit set."""
@@ -222,7 +306,10 @@ cdef class Sweeper:
         if self.pass_count == 0:
             self.sweep_near(row, pieces, values)
         for at in range(self.pass_count):
-            self.sweep(row.windows, self.passes + at, &total)
+            if self.ring:
+                self.sweep_ring(row.windows, self.passes + at, &total)
+            else:
+                self.sweep(row.windows, self.passes + at, &total)
             for index in range(lanes):
                 values[index] += self.passes[at].scale * lane_sum(&total, index)
 

@@ -1,5 +1,6 @@
 """A batch whose blocks run on a GPU, and the choice of whether they should."""
 
+import warnings
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Self
@@ -23,6 +24,7 @@ class GpuBatch(Batch):
     cpu: Batch
     launcher: Launcher
     positions: Indices  # of these items among those on the GPU
+    is_optional: bool
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -35,7 +37,13 @@ class GpuBatch(Batch):
 
     def block(self, columns: Self, triangle: bool, stop: bytearray) -> Values:
         launcher = self.launcher
-        values = launcher.run(self.positions, columns.positions, triangle)
+        try:
+            values = launcher.run(self.positions, columns.positions, triangle)
+        except DeviceError as error:
+            if not self.is_optional:
+                raise
+            warnings.warn(f"{str(error).partition(';')[0]}, so the CPU takes over", stacklevel=2)
+            return self.cpu.block(columns.cpu, triangle, stop)
         left = ~np.isfinite(values)
         if doubtful := launcher.program.doubtful:
             lengths = launcher.row_lengths
@@ -63,13 +71,15 @@ def on_device(batch: Batch, share: float, workers: Workers, name: str) -> Batch:
             raise ValueError(
                 f'{name} has no GPU code; device="auto" takes the CPU for such kernels'
             )
-        return _moved(batch, program, open_gpu(int(workers.device[5:] or 0)), workers)
+        gpu = open_gpu(int(workers.device[5:] or 0))
+        return _moved(batch, gpu.fitted(program), gpu, workers)
 
     on_cpu = share * batch.sizes().sum() ** 2 / workers.threads
     if might_pay(on_cpu * workers.threads, workers):
         with suppress(DeviceError, ImportError):
             gpu, program = open_gpu(0), batch.gpu_program()
             if program is not None:
+                program = gpu.fitted(program)
                 pairs = max(share * len(batch) ** 2, _PAIRS_AT_ONCE)
                 mean_size = _sizes(program, np.arange(len(batch)), batch).mean()
                 if _STARTING + pairs * mean_size**2 < on_cpu:
@@ -85,7 +95,7 @@ def might_pay(cost: float, workers: Workers) -> bool:
 def _moved(batch: Batch, program: Program, gpu: Gpu, workers: Workers) -> Batch:
     launcher = Launcher(gpu, program)
     workers.feed_gpu()
-    return GpuBatch(batch, launcher, np.arange(len(batch)))
+    return GpuBatch(batch, launcher, np.arange(len(batch)), not workers.needs_gpu)
 
 
 def _sizes(program: Program, positions: Indices, cpu: Batch) -> Floats:

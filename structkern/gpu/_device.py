@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from queue import SimpleQueue
@@ -17,6 +18,8 @@ from ._programs import THREADS, Program
 _STREAMS = 4  # tiles in flight: while one is copied back, others run
 _BLOCKS_PER_PROCESSOR = 16
 _MOST_SCRATCH = 2**30  # bytes per stream
+_H100_PROCESSORS = 132
+_FLOAT64_RATIO = 87  # cudaDevAttrSingleToDoublePrecisionPerfRatio
 
 
 class Gpu:
@@ -27,7 +30,7 @@ class Gpu:
             count = runtime.getDeviceCount()
         except (ImportError, RuntimeError) as error:
             raise DeviceError(
-                f"found no GPU ({error}); it takes an NVIDIA GPU and its driver for CUDA 12, "
+                f"found no GPU ({error}); it takes an NVIDIA GPU and its driver for CUDA 12 or 13, "
                 'or else device="cpu"'
             ) from None
         if number >= count:
@@ -35,7 +38,9 @@ class Gpu:
         properties = runtime.getDeviceProperties(number)
         self.name = f"{properties['name'].decode()}, {properties['totalGlobalMem'] / 1e9:.0f} GB"
         self.most_blocks = _BLOCKS_PER_PROCESSOR * properties["multiProcessorCount"]
-        self.most_scratch = min(_MOST_SCRATCH, properties["totalGlobalMem"] // (8 * _STREAMS))
+        # Beside an H100. Most cards for graphics do float64 at a 32nd of its rate, or less.
+        self.narrowness = _H100_PROCESSORS / properties["multiProcessorCount"]
+        self.float64_slowness = max(1, runtime.deviceGetAttribute(_FLOAT64_RATIO, number) / 2)
         self.functions: dict[str, Any] = {}
         self.streams: SimpleQueue[Any] = SimpleQueue()  # CuPy reuses memory within a stream
         with self.current():
@@ -44,6 +49,9 @@ class Gpu:
 
     def current(self) -> Any:
         return self.cupy.cuda.Device(self.number)
+
+    def fitted(self, program: Program) -> Program:
+        return replace(program, narrowness=self.narrowness, slowness=self.float64_slowness)
 
     def compiled(self, source: str) -> Any:
         if source not in self.functions:
@@ -82,6 +90,10 @@ class Launcher:
             self.items += self.items if same else [upload(columns.values), upload(columns.offsets)]
             self.parameters = upload(program.parameters)
             gpu.current().synchronize()  # our streams do not wait for the default one
+            # What CuPy's pool holds is free to us too.
+            free = gpu.cupy.cuda.runtime.memGetInfo()[0]
+            free += gpu.cupy.get_default_memory_pool().free_bytes()
+        self.most_scratch = min(_MOST_SCRATCH, free // (8 * _STREAMS))
 
     def run(self, rows: Indices, columns: Indices, triangle: bool) -> Floats:
         """A tile, in pinned memory. Several threads may call this at once."""
@@ -89,11 +101,11 @@ class Launcher:
         order = self.column_lengths[columns].argsort(kind="stable")
         height = min(int(self.row_lengths[rows].max()), self.program.longest)
         per_block = THREADS * self.program.carries * height
-        affordable = max(1, gpu.most_scratch // (8 * per_block + 1))
+        affordable = max(1, self.most_scratch // (8 * per_block + 1))
         blocks = min(-(-shape[0] * shape[1] // THREADS), gpu.most_blocks, affordable)
         stream = gpu.streams.get()
         try:
-            with gpu.current(), stream:
+            with _usable(), gpu.current(), stream:
                 positions = [cupy.asarray(part) for part in (rows, columns, order)]
                 scratch, out = cupy.empty(blocks * per_block + 1), cupy.empty(shape)
                 arrays = *self.items, *positions, self.parameters, scratch, out

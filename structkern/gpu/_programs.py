@@ -33,19 +33,23 @@ class Program:
     cell_cost: float  # ns, with the whole GPU busy; from the peak rates of an H100
     carries: int = 0  # numbers that a thread keeps per entry of a row
     doubtful: _Doubtful | None = None
+    # How many times slower the GPU is than that: for having fewer processors, and in each of them.
+    narrowness: float = 1.0
+    slowness: float = 1.0
 
     @property
     def longest(self) -> int:
         """Longer items go to the CPU: a tile of them could not be stopped in a second."""
         if not self.cell_cost:  # linear time
             return 1000 * _LONGEST
-        return int(_LONGEST * math.sqrt(min(1, _CHEAPEST_CELL / self.cell_cost)))
+        return int(_LONGEST * math.sqrt(min(1, _CHEAPEST_CELL / self.cell_cost) / self.slowness))
 
     @cached_property
     def sizes(self) -> Floats:
         """As in `Batch.sizes`."""
         cells = self.rows.lengths * self.columns.lengths
-        return np.sqrt(1 + np.sqrt(cells) / 200 + self.cell_cost * cells)
+        work = (np.sqrt(cells) / 200 + self.cell_cost * cells) * self.narrowness * self.slowness
+        return np.sqrt(1 + work)
 
     def source(self) -> str:
         constants = {"THREADS": THREADS, "LONGEST": self.longest, "WORDS": 1} | self.constants

@@ -15,6 +15,7 @@ SHORTEST_TILE = 1e7  # ns; a tile has fixed costs
 _LONGEST_TILE = 2e8  # ns; so that progress is steady
 LONGEST_SIDE = 1000  # items; bounds a thread's memory. A power of two would thrash the cache
 _WIDEST_VECTOR = 8  # items
+_BYTE_LANES = 64
 
 _Run = tuple[slice, float]  # consecutive items, and their total size
 
@@ -91,8 +92,14 @@ def cut(sizes: Floats, budget: float, shortest: int = 1, longest: int | None = N
     while start < len(sizes):
         fitting = int(np.searchsorted(before, before[start] + budget, side="right")) - 1 - start
         count = min(max(fitting, shortest), longest or LONGEST_SIDE, len(sizes) - start)
-        if count > _WIDEST_VECTOR and start + count < len(sizes):
-            count -= count % _WIDEST_VECTOR
+        if start + count < len(sizes):
+            count -= count % (
+                _BYTE_LANES
+                if count > 2 * _BYTE_LANES
+                else _WIDEST_VECTOR
+                if count > _WIDEST_VECTOR
+                else 1
+            )
         runs.append((slice(start, start + count), float(before[start + count] - before[start])))
         start += count
     return runs

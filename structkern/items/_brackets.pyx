@@ -8,6 +8,7 @@ import re
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
+from cpython.unicode cimport PyUnicode_DATA, PyUnicode_KIND, PyUnicode_READ
 
 cdef object ESCAPED = re.compile(r"\\([()\\\s])", re.ASCII)
 cdef object NEEDS_ESCAPE = re.compile(r"[()\s]|\\(?=[()\\\s]|\Z)|\A\\(?=0\Z)", re.ASCII)
@@ -24,21 +25,28 @@ cdef inline bint ends_label(Py_UCS4 c) noexcept:
 @cython.final
 cdef class Scanner:
     cdef str text
+    cdef void* characters
+    cdef int kind
     cdef Py_ssize_t at, end
 
-    cdef Py_UCS4 peek(self) noexcept:
+    cdef inline Py_UCS4 here(self) noexcept:
+        return PyUnicode_READ(self.kind, self.characters, self.at)
+
+    cdef inline Py_UCS4 peek(self) noexcept:
         """The next character that is not white space, or a space at the end of the text."""
-        while self.at < self.end and is_space(self.text[self.at]):
+        while self.at < self.end:
+            if not is_space(self.here()):
+                return self.here()
             self.at += 1
-        return self.text[self.at] if self.at < self.end else " "
+        return " "
 
     cdef str label(self):
         cdef Py_ssize_t start = self.at
         cdef bint escaped = False
         if ends_label(self.peek()):
             self.fail("a label")
-        while self.at < self.end and not ends_label(self.text[self.at]):
-            if self.text[self.at] == "\\":
+        while self.at < self.end and not ends_label(self.here()):
+            if self.here() == "\\":
                 escaped = True
                 self.at += 1
             self.at += 1
@@ -65,7 +73,8 @@ cdef class Scanner:
 def parse(text, Py_ssize_t most_nodes=-1):
     """The labels and arities of the one tree in ``text``; stops early past ``most_nodes``."""
     cdef Scanner scanner = Scanner.__new__(Scanner)
-    scanner.text, scanner.end = str(text), len(text)
+    scanner.text, scanner.end = str(text), len(str(text))
+    scanner.characters, scanner.kind = PyUnicode_DATA(scanner.text), PyUnicode_KIND(scanner.text)
     scanner.expect("(", "'('")
     cdef bint wrapped = scanner.peek() == "("
     if wrapped:

@@ -157,7 +157,7 @@ class Solver:
             if steps_left <= 0 or self.stop[0]:
                 return Ending.OUT_OF_STEPS
             if self.steps and size >= 200 and len(active := self._active()) < _SHRINK_BELOW * size:
-                steps = max(4 * len(active), self.steps // 2)
+                steps = max(2 * len(active), self.steps // 2)
                 bounded = self._optimise_part(active, tolerance, min(steps, steps_left))
             else:
                 steps = max(1000, size // 4, self.steps // 4)

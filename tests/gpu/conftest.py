@@ -12,6 +12,7 @@ def host(monkeypatch):
     cupy = HostCupy()
     monkeypatch.setitem(sys.modules, "cupy", cupy)
     monkeypatch.setitem(sys.modules, "cupyx", cupy)
+    monkeypatch.setattr("structkern.gpu._device._H100_PROCESSORS", 1)  # as many as it has
     open_gpu.cache_clear()
     yield cupy
     open_gpu.cache_clear()

@@ -67,9 +67,14 @@ class HostCupy:
     def __init__(self, memory=10**9):
         self.uploaded, self.largest, self.launches = 0, 0, 0
         properties = {"name": b"Host", "totalGlobalMem": memory, "multiProcessorCount": 1}
+        self.free, self.float64_ratio = memory, 2
         runtime = SimpleNamespace(
-            getDeviceCount=lambda: 2, getDeviceProperties=lambda _: properties
+            getDeviceCount=lambda: 2,
+            getDeviceProperties=lambda _: properties,
+            deviceGetAttribute=lambda attribute, _: {87: self.float64_ratio}[attribute],
+            memGetInfo=lambda: (self.free, memory),
         )
+        self.get_default_memory_pool = lambda: SimpleNamespace(free_bytes=lambda: 0)
         self.cuda = SimpleNamespace(runtime=runtime, Device=Place, Stream=Place)
         self.empty_pinned = np.empty
 

@@ -14,6 +14,8 @@ from structkern import (
     SpectrumKernel,
 )
 from structkern.gpu._device import open_gpu
+from structkern.gram._workers import Workers
+from structkern.items._collection import Items
 from tests.support import lines, motif_strings, random_strings
 
 X, KERNEL = random_strings(64, 100, 100), AllSubsequenceKernel(0.1)
@@ -94,7 +96,7 @@ def test_auto_takes_the_gpu_only_where_it_pays(host, monkeypatch):
 
 def test_items_go_up_once_and_the_matrix_is_never_there_whole(host, monkeypatch):
     monkeypatch.setattr("structkern.gram._tiles.LONGEST_SIDE", 24)
-    host.cuda.runtime.getDeviceProperties(0)["totalGlobalMem"] = 200_000
+    host.free = 200_000
     many = random_strings(240, 30, 30)
     gram = KERNEL(many, device="cuda")
     assert_allclose(gram, KERNEL(many), rtol=1e-11)
@@ -119,3 +121,30 @@ def test_the_commands(host, run, file, tmp_path):
     assert run("predict", tmp_path / "m", data)[0] == 0
     assert host.launches == before
     assert np.load(tmp_path / "k.npy").shape == (30, 30)
+
+
+def test_a_failure_in_mid_run(host, worth_it, run, file, tmp_path):
+    def full(shape):
+        raise MemoryError("out of memory allocating 1,024 bytes")
+
+    host.empty = full
+    with pytest.warns(UserWarning, match="out of memory.*the CPU takes over"):
+        assert_allclose(KERNEL(X, device="auto", n_jobs=1), KERNEL(X))
+    status, _, err = run("gram", file("\n".join(X)), "-o", tmp_path / "k.npy", "--device", "cuda")
+    assert status == 1
+    assert err.splitlines()[-1].startswith("error: cannot use the GPU (out of memory")
+
+
+def test_scratch_follows_the_memory_that_is_free(host):
+    host.free = 4_000_000
+    assert_allclose(KERNEL(X, device="cuda"), KERNEL(X))
+    assert host.largest <= host.free / 32
+
+
+def test_a_card_with_slow_float64_gets_less(host, worth_it):
+    host.float64_ratio, long = 64, random_strings(2, 2000, 2000)
+    assert_allclose(KERNEL(long, device="cuda"), KERNEL(long))
+    assert open_gpu(0).fitted(KERNEL._sketch(Items(X), Workers()).gpu_program()).longest < 2000
+    launches = host.launches
+    KERNEL(X, device="auto", n_jobs=1)
+    assert host.launches == launches

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from structkern import AllSubtreeKernel, Tree
+from structkern.testing import check_kernel
 from tests import references
 from tests.support import chain, full_binary, random_trees, table, trees
 
@@ -91,3 +92,13 @@ def test_real_trees(data):
         ]
         expected = references.gram(references.textbook_all_subtree, forest, decay=0.4)
         assert_allclose(AllSubtreeKernel(0.4)(forest), expected, rtol=1e-11, atol=1e-11)
+
+
+@pytest.mark.parametrize(("decay", "leaves"), [(0.4, False), (1.5, True), (1e-200, False)])
+def test_layers_agree_with_single_pairs(decay, leaves, simd):
+    """Many columns with few productions make layers, and a lone pair never does."""
+    X, kernel = random_trees(400, 4, "aaab"), AllSubtreeKernel(decay, leaves=leaves)
+    expected = [[kernel.log_gram([x], [z])[0, 0] for z in X[::9]] for x in X[:8]]
+    assert_allclose(kernel.log_gram(X[:8], X)[:, ::9], expected, rtol=1e-12)
+    if decay > 0.1:
+        check_kernel(kernel, X)

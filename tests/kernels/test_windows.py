@@ -210,3 +210,24 @@ def test_a_warning_when_most_windows_are_skipped():
 def test_wrong_parameters(kernel, name):
     with pytest.raises(ValueError, match=name):
         kernel(["ACGT"])
+
+
+@pytest.mark.parametrize(
+    "kernel", [GappedKmerKernel(10, 6), GappedKmerKernel(15, 7), GappedKmerKernel(3, 1)], ids=repr
+)
+def test_rings_with_mixed_lengths_and_repeats_that_fill_a_byte(kernel, simd, monkeypatch):
+    monkeypatch.setattr("structkern.kernels.strings._window_batch._LARGEST_PROFILE", 0)
+    X = [
+        *random_strings(70, 1, 150, "ACGT" * 9 + "X"),
+        "A" * 300,
+        "AC" * 70,
+        "ACGTTGCA" * 9,
+        "Z" * 40,
+    ]
+    cut = [np.array(references.windows(x, kernel.length)) for x in X]
+    weights = np.array([comb(same, kernel.k) for same in range(kernel.length + 1)])
+    expected = [
+        [weights[(a[:, None] == b).sum(axis=2)].sum() if len(a) and len(b) else 0 for b in cut]
+        for a in cut[-8:]
+    ]
+    assert kernel(X[-8:], X).tolist() == kernel(X)[-8:].tolist() == expected
