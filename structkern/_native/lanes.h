@@ -61,8 +61,12 @@ static inline vec gathered(const double *table, const int *places) {
 #endif
 }
 
-/* The same, for a table that is 0 but for `value` at `place`. */
-static inline vec gathered_alone(int place, double value, const int *places) {
+/* `then` in each lane i where places[i] is `place`, and 0 in the others. */
+static inline vec where_at(int place, vec then, const int *places) {
+#if LANES == 8
+    __m256i all = _mm256_loadu_si256((const __m256i *)places);
+    return _mm512_maskz_mov_pd(_mm256_cmpeq_epi32_mask(all, _mm256_set1_epi32(place)), then);
+#else
     typedef int32_t narrow __attribute__((vector_size(4 * LANES), aligned(4)));
     typedef int64_t broad __attribute__((vector_size(8 * LANES)));
     narrow found = *(const narrow *)places == place;
@@ -71,7 +75,8 @@ static inline vec gathered_alone(int place, double value, const int *places) {
 #else
     broad mask = __builtin_convertvector(found, broad);
 #endif
-    return (vec)(mask & (broad)splat(value));
+    return (vec)(mask & (broad)then);
+#endif
 }
 
 static inline vec lane_max(vec a, vec b) {

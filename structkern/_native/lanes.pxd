@@ -11,7 +11,7 @@ cdef extern from "lanes.h" nogil:
     vec where_equal(vec a, vec b, vec then)
     vec where_greater(vec a, vec b, vec then, vec otherwise)
     vec gathered(const double* table, const int* places)
-    vec gathered_alone(int place, double value, const int* places)
+    vec where_at(int place, vec then, const int* places)
     vec lane_max(vec a, vec b)
     vec lane_abs(vec v)
     double largest_lane(vec v)

@@ -23,7 +23,7 @@ cimport cython
 from libc.math cimport INFINITY, fabs, log2
 from libc.string cimport memset
 
-from structkern._native.lanes cimport LANES, dot, gathered, gathered_alone, splat, stopped, vec
+from structkern._native.lanes cimport LANES, dot, gathered, splat, stopped, vec, where_at
 from structkern._native.scratch cimport room, zeros
 from structkern._native.subtree_nodes cimport Described
 from structkern._native.wide cimport assign, fill, number, plus, rounded, split, times, wide, widen
@@ -159,7 +159,7 @@ cdef inline void fold_lanes(
         for slot in range(arities[pack]):
             for part in range(PACK // LANES):
                 if is_alone:
-                    ending = gathered_alone(only, alone, children)
+                    ending = where_at(only, splat(alone), children)
                 else:
                     ending = gathered(child_row, children)
                 if is_first:

@@ -23,7 +23,7 @@ from libc.string cimport memcpy
 from structkern._native.lanes cimport *
 
 cdef enum:
-    UNROLL = 4
+    UNROLL = 4 - 2 * (LANES // 8)
     BLOCK = UNROLL * LANES  # the vector loops find the best block; a scalar loop looks inside it
     AHEAD = 512  # entries of a row between a prefetch and its use
     MEMORY = 24  # coefficients that one direction may change
@@ -106,7 +106,8 @@ cdef class Rows:
         else:
             source = &self.matrix[index[i], 0]
             for column in range(first, end):
-                prefetch(source + index[column] + AHEAD)
+                if 8 * self.size > self.matrix.shape[1]:  # so that most cache lines are wanted
+                    prefetch(source + index[column] + AHEAD)
                 target[column] = source[index[column]]
 
     def subtract(
@@ -151,13 +152,13 @@ cdef Py_ssize_t move_and_choose_first(
     cdef vec steps = splat(step), gammas = splat(gamma)
     cdef Py_ssize_t block, at, tail = size - size % BLOCK
     cdef int part
-    for part in range(AHEAD // 8):
+    for part in range(min(<Py_ssize_t>AHEAD, size) // 8):
         prefetch(lowered + 8 * part)
     for block in range(size // BLOCK):
         gain = splat(-INFINITY)
         for part in range(UNROLL):
             at = block * BLOCK + part * LANES
-            if part * LANES % 8 == 0:
+            if part * LANES % 8 == 0 and at + AHEAD < size:
                 prefetch(lowered + at + AHEAD)
             change = (load(raised + at) - load(lowered + at)) + gammas * load(image + at)
             residual = load(residuals + at) - steps * change
@@ -200,13 +201,13 @@ cdef Py_ssize_t choose_second(
     cdef vec[UNROLL] squares, curvatures
     cdef Py_ssize_t block, at, first = 0, chosen = -1, tail = size - size % BLOCK
     cdef int part
-    for part in range(AHEAD // 8):
+    for part in range(min(<Py_ssize_t>AHEAD, size) // 8):
         prefetch(row + 8 * part)
     for block in range(size // BLOCK):
         excess = falls = splat(0)
         for part in range(UNROLL):
             at = block * BLOCK + part * LANES
-            if part * LANES % 8 == 0:
+            if part * LANES % 8 == 0 and at + AHEAD < size:
                 prefetch(row + at + AHEAD)
             squares[part] = lane_max(gains - (load(residuals + at) + load(down + at)), splat(0))
             steepest = lane_max(steepest, squares[part])
@@ -219,16 +220,15 @@ cdef Py_ssize_t choose_second(
                 falls = lane_max(falls, squares[part] / curvatures[part])
             best, first = splat(largest_lane(falls)), block * BLOCK
 
-    cdef double slope, fall, furthest = -1
-    violation[0] = largest_lane(steepest)
+    cdef double slope, bend, furthest = 0, largest = largest_lane(steepest)
     for part in range(2):
         for at in range(tail if part else first, size if part else min(first + BLOCK, tail)):
             slope = gain - (residuals[at] + down[at])
-            if slope > 0:
-                violation[0] = max(violation[0], slope)
-                fall = slope * slope / max(curvature(diagonal, row, i, at), flat)
-                if fall > furthest:
-                    furthest, chosen = fall, at
+            slope = max(slope, 0.0)
+            largest, bend = max(largest, slope), max(curvature(diagonal, row, i, at), flat)
+            if slope * slope > furthest * bend or (chosen < 0 and slope > 0):
+                furthest, chosen = slope * slope / bend, at
+    violation[0] = largest
     return chosen
 
 

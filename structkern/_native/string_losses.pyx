@@ -44,7 +44,8 @@ cdef class Passes:
     cdef char* suffixes
     cdef char* checkpoints
     cdef vec mantissas, exponents  # of each lane's weight
-    cdef Likeness likeness  # with which the symbols of t are ints
+    cdef Likeness likeness
+    cdef bint wants_ints  # for the symbols of t, which then take half the memory
 
     cdef void start(self, char* row) noexcept nogil:
         pass
@@ -88,7 +89,7 @@ cdef class Passes:
             for index in range(LANES):
                 symbols[index] = <int>lane(t[j], index)
                 symbols[index] += self.likeness.width if symbols[index] < 0 else 0
-            memcpy(t + j, symbols, sizeof(symbols))
+            memcpy(<int*>t + j * LANES, symbols, sizeof(symbols))
 
     cdef run(self, s, supports, const double[::1] mantissas, const double[::1] exponents, stop):
         cdef Strings texts = Strings(supports)
@@ -123,7 +124,7 @@ cdef class Passes:
                         symbol = texts.texts[rank].symbols[j]
                         set_lane(self.forwards + j, index, symbol)
                         set_lane(self.backwards + self.columns - 1 - j, index, symbol)
-                if self.likeness.table:
+                if self.wants_ints:
                     self.to_ints(self.forwards)
                     self.to_ints(self.backwards)
                 self.start(self.checkpoints)
@@ -137,9 +138,9 @@ cdef inline vec* zeros_of_vectors(list owner, Py_ssize_t count) except NULL:
 
 
 cdef inline vec matched(
-    bint soft, const double* likes, vec symbol, const vec* t, vec value
+    bint soft, const double* likes, vec symbol, const int* t, vec value
 ) noexcept nogil:
-    return gathered(likes, <const int*>t) * value if soft else where_equal(symbol, t[0], value)
+    return gathered(likes, t) * value if soft else where_at(<int>lane(symbol, 0), value, t)
 
 
 cdef inline vec clamped(vec exponent) noexcept nogil:
@@ -177,22 +178,22 @@ cdef class Subsequences(Passes):
 
     cdef void advance(self, const char* row, char* below, vec symbol, const vec* t) noexcept nogil:
         if self.likeness.table:
-            self.sweep(<const vec*>row, <vec*>below, symbol, t, True, False, NULL)
+            self.sweep(<const vec*>row, <vec*>below, symbol, <const int*>t, True, False, NULL)
         else:
-            self.sweep(<const vec*>row, <vec*>below, symbol, t, False, False, NULL)
+            self.sweep(<const vec*>row, <vec*>below, symbol, <const int*>t, False, False, NULL)
 
     cdef double retreat(self, const char* prefixes, vec symbol) noexcept nogil:
         cdef vec* after = <vec*>self.suffixes
         cdef const vec* last = <const vec*>(prefixes + self.row_bytes) - 1
         cdef vec loss
         if self.likeness.table:
-            loss = self.sweep(after, after, symbol, self.backwards, True, True, last)
+            loss = self.sweep(after, after, symbol, <const int*>self.backwards, True, True, last)
         else:
-            loss = self.sweep(after, after, symbol, self.backwards, False, True, last)
+            loss = self.sweep(after, after, symbol, <const int*>self.backwards, False, True, last)
         return lane_total(loss * self.mantissas)
 
     cdef inline vec sweep(
-        self, const vec* old, vec* new, vec symbol, const vec* t, bint soft, bint joining,
+        self, const vec* old, vec* new, vec symbol, const int* t, bint soft, bint joining,
         const vec* before,
     ) noexcept nogil:
         """If `joining`, also Σ [s_i = t_j] old[j] · a row that is read backwards from `before`."""
@@ -208,8 +209,8 @@ cdef class Subsequences(Passes):
             for pair in range(width // 2):  # two at a time halves the chain of additions
                 j = 2 * pair
                 first, second = old[j], old[j + 1]
-                first_match = matched(soft, likes, symbol, t + j, first)
-                second_match = matched(soft, likes, symbol, t + j + 1, second)
+                first_match = matched(soft, likes, symbol, t + j * LANES, first)
+                second_match = matched(soft, likes, symbol, t + (j + 1) * LANES, second)
                 new[j], new[j + 1] = first + decay * total, second + decay * (total + first_match)
                 total += first_match + second_match
                 if joining:
@@ -217,7 +218,7 @@ cdef class Subsequences(Passes):
                     odds += second_match * before[-2 - j]
             if width % 2:
                 first = old[width - 1]
-                first_match = matched(soft, likes, symbol, t + width - 1, first)
+                first_match = matched(soft, likes, symbol, t + (width - 1) * LANES, first)
                 new[width - 1], total = first + decay * total, total + first_match
                 if joining:
                     evens += first_match * before[-width]
@@ -231,7 +232,7 @@ cdef class Subsequences(Passes):
                 new[width] += shift
                 for j in range(width):
                     new[j] *= power_of_two(-shift)
-            old, new, t = old + width + 1, new + width + 1, t + width
+            old, new, t = old + width + 1, new + width + 1, t + width * LANES
         return loss
 
 
@@ -353,6 +354,7 @@ def subsequence(s, supports, likeness, double decay, mantissas, exponents, stop)
     growth = log2(2 + decay * largest * max(len(s), supports.lengths.max()))
     if not growth <= STRIP_BITS:
         raise ValueError(f"a decay of {decay:g} is too large to explain; the limit is 1e100")
+    passes.wants_ints = True
     passes.decay, passes.lanes, passes.width = decay, LANES, min(50, int(STRIP_BITS / growth))
     return passes.run(s, supports, mantissas, exponents, stop)
 

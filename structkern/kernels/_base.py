@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -162,6 +162,11 @@ class Kernel(BaseEstimator, ABC):
         return _comparable(self) == _comparable(other)
 
     __hash__ = None  # type: ignore[assignment]  # set_params changes what a kernel equals
+
+    @classmethod
+    @cache
+    def _get_param_names(cls) -> list[str]:
+        return super()._get_param_names()  # slow, and needed at every prediction
 
     def _check(self) -> None:
         """Refuse a parameter that is not valid."""

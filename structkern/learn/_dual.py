@@ -51,7 +51,7 @@ class Problem:
 
     @property
     def sizes(self) -> Indices:
-        return np.diff([0, len(self.index)] if self.starts is None else self.starts)
+        return np.array([len(self.index)]) if self.starts is None else np.diff(self.starts)
 
     def part(self, items: Any) -> "Problem":
         names = "index", "diagonal", "targets", "lower", "upper"
@@ -67,7 +67,8 @@ class Problem:
     @property
     def cost(self) -> float:
         """A guess, in ns, that is never so low that a solve goes without Ctrl-C."""
-        return 1e6 + 2.0 * float((self.sizes**2).sum()) + 3e3 * len(self.sizes)
+        sizes = self.sizes
+        return 1e6 + 2.0 * float(sizes @ sizes) + 3e3 * len(sizes)
 
 
 class Survey(NamedTuple):
@@ -82,7 +83,8 @@ class Survey(NamedTuple):
 
     @property
     def violation(self) -> float:
-        return np.maximum(self.highest_gain - self.lowest_cost, 0.0)
+        gap = self.highest_gain - self.lowest_cost
+        return max(gap, 0.0) if isinstance(gap, float) else gap.clip(0)
 
     @property
     def objective(self) -> float:

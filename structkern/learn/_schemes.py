@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import combinations
 from typing import Any
 
@@ -34,7 +35,7 @@ class OneAgainstOne:
         squares = None
         entries = sum(len(own) ** 2 for own in members)
         if count > 4 and isinstance(gram, np.ndarray) and entries < min(gram.size / 8, 2**27):
-            squares = [gram[np.ix_(own, own)].astype(np.float64, copy=False) for own in members]
+            squares = [_square(gram, own) for own in members]
         # Rows of the diagonal, the target, both bounds and the weight, for either sign.
         sides = [_rows(gram, sign, bounds, weights) for sign in (1.0, -1.0)]
         problems = []
@@ -125,9 +126,7 @@ class OneAgainstOne:
 
     def _first_minus_second(self, values: Floats) -> Floats:
         """Per class, the sum over the pairs in which it is first, less that over the others."""
-        width = values.shape[1]
-        signs = np.tile([1.0, -1.0], width), self._pairs.T.ravel(), 2 * np.arange(width + 1)
-        return values @ sparse.csr_array(signs, (width, len(self.classes)))
+        return (_signs(len(self.classes)) @ values.T).T
 
 
 @dataclass(frozen=True)
@@ -172,6 +171,18 @@ class OnePerLabel:
         return chances
 
 
+def _square(gram: Any, members: Indices) -> Floats:
+    return np.array([gram[row].take(members) for row in members.tolist()], np.float64)
+
+
 def _rows(gram: Any, signs: Any, bounds: Floats, weights: Floats) -> Floats:
     signs, signed = np.broadcast_to(signs, len(bounds)), signs * bounds
     return np.array([gram.diagonal(), signs, np.minimum(signed, 0), np.maximum(signed, 0), weights])
+
+
+@lru_cache(4)
+def _signs(count: int) -> Any:
+    """A row per class and a column per pair: 1 where it is the first, and −1 where the second."""
+    pairs = np.transpose(np.triu_indices(count, 1))
+    entries = np.tile([1.0, -1.0], len(pairs)), pairs.ravel(), 2 * np.arange(len(pairs) + 1)
+    return sparse.csc_array(entries, (count, len(pairs)))
