@@ -15,6 +15,7 @@ GROUPS = {
     group.__name__: group
     for group in (
         kernels.strings,
+        kernels.limit,
         kernels.genomes,
         kernels.trees,
         kernels.sets,

@@ -68,7 +68,7 @@ def run(name, folder, measure, floor, refine):
         took += f" ({fits:.0f} fits)"
     score, choice = np.mean(scores), flags(search.best_params_["kernel"], search.best_params_["C"])
     print(
-        f"| `{name}` | {measure} | {score:.4f} | {floor or ''} | {took} | `{choice}` |", flush=True
+        f"| `{name}` | {measure} | {score:.5f} | {floor or ''} | {took} | `{choice}` |", flush=True
     )
     return score, score >= (floor or -1) and fits <= MOST_FITS
 

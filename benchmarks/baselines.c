@@ -116,3 +116,24 @@ void smoothed(const SoftNode *nodes, const int32_t *children, const int64_t *off
         }
     free(delta), free(above);
 }
+
+/* The arithmetic limit of the all-subsequence kernel: an addition and a multiply-add for each cell,
+   all independent and all in registers. Returns the number of cells. */
+#ifdef __AVX512F__
+enum { WIDTH = 8, ABREAST = 12 };
+#elif defined(__AVX__)
+enum { WIDTH = 4, ABREAST = 7 };
+#else
+enum { WIDTH = 2, ABREAST = 7 };
+#endif
+typedef double doubles __attribute__((vector_size(8 * WIDTH)));
+
+__attribute__((optimize("fp-contract=fast"))) int64_t bare_cells(int64_t rounds, double x) {
+    doubles sums[ABREAST], products[ABREAST], step = x + (doubles){0};
+    static volatile doubles kept;
+    for (int i = 0; i < ABREAST; i++) sums[i] = products[i] = step * (double)i;
+    for (int64_t round = 0; round < rounds; round++)
+        for (int i = 0; i < ABREAST; i++) sums[i] += step, products[i] = products[i] * step + step;
+    for (int i = 0; i < ABREAST; i++) kept = sums[i] + products[i];
+    return rounds * ABREAST * WIDTH;
+}

@@ -143,3 +143,9 @@ def explicit_mismatch(strings, k, by_product):
         return (features.T @ features).astype(np.float64)
 
     return call
+
+
+def bare_cells():
+    """Gives the number of cells whose arithmetic it has done."""
+    library().bare_cells.restype = ctypes.c_int64
+    return library().bare_cells(ctypes.c_int64(200_000_000), ctypes.c_double(0.5))

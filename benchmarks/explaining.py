@@ -1,5 +1,6 @@
 """Explaining one item, beside predicting it. The floor of 0.1 is ten times the time."""
 
+import warnings
 from functools import partial
 
 from structkern import (
@@ -35,6 +36,7 @@ CASES = [
 
 
 def explanations():
+    warnings.filterwarnings("ignore", ".*long runs of N")
     for name, kernel, file, convert, step in CASES:
         labels, items = table(file)
         item, *items = map(convert, items[::step])

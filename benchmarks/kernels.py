@@ -40,6 +40,14 @@ def strings():
         yield against_scalar_dp(f"`log_gram`, `{name}`", call, cells(items), 6, 12, rounds=2)
 
 
+def limit():
+    call = partial(AllSubsequenceKernel(), ep300(), n_jobs=1, progress=False)
+    ours, bare = race(call, baselines.bare_cells)
+    rate, most = cells(ep300()) / ours / 1e9, baselines.bare_cells() / bare / 1e9
+    against = f"the arithmetic limit, {most:.1f} G cells/s"
+    yield Row("All-subsequence, `EP300`", f"{rate:.1f} G cells/s", against, rate / most, 0.4, 0.8)
+
+
 def genomes():
     human, orangutan = genome("mito_human"), genome("mito_orangutan")
     call = partial(AllSubsequenceKernel().log_gram, [human], [orangutan], n_jobs=1)
