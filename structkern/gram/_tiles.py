@@ -31,9 +31,8 @@ class Tile:
 def plan_tiles(row_sizes: Floats, column_sizes: Floats | None, shortest: int = 1) -> list[Tile]:
     """Tiles that cover the matrix or, without ``column_sizes``, its lower triangle."""
     if column_sizes is None:
-        return _tiles(
-            cut(row_sizes, math.sqrt(_tile_cost(row_sizes.sum() ** 2 / 2)), shortest), None
-        )
+        runs = cut(row_sizes, math.sqrt(_tile_cost(row_sizes.sum() ** 2 / 2)), shortest)
+        return _widened(_tiles(runs, None))
     height, width = row_sizes.sum(), column_sizes.sum()
     cost = _tile_cost(height * width)
     # Square if there is room; a thin matrix gets long tiles.
@@ -79,6 +78,21 @@ def _tiles(row_runs: list[_Run], column_runs: list[_Run] | None) -> list[Tile]:
         for rows, height in row_runs
         for columns, width in column_runs
     ]
+
+
+def _widened(tiles: list[Tile]) -> list[Tile]:
+    """Join neighbours where values are so cheap that what each row costs a tile matters."""
+    joined, is_open = list[Tile](), False
+    for tile in tiles:
+        width = tile.columns.stop - tile.columns.start
+        is_narrow = not tile.triangle and LONGEST_SIDE / 4 <= width <= LONGEST_SIDE / 2
+        if is_open and is_narrow:
+            left = joined.pop()
+            columns = slice(left.columns.start, tile.columns.stop)
+            tile = Tile(tile.rows, columns, False, left.cost + tile.cost)
+        joined.append(tile)
+        is_open = is_narrow and not is_open
+    return joined
 
 
 def plan_diagonal(costs: Floats) -> list[_Run]:

@@ -23,7 +23,7 @@ from ._sources import KernelLike
 from ._svm import SupportVectorMachine
 
 _FEW_CLASSES = 8
-_SMALL_CLASS = 60  # items
+_SMALL_CLASS = 200  # items
 
 
 class KernelSVC(ClassifierMixin, SupportVectorMachine):

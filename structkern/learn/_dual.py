@@ -20,7 +20,7 @@ _SHRINK_BELOW = 0.8  # the share of active coefficients at which gathering short
 # Steps that go past the minimum along their line zigzag less: slow problems need half as many.
 # The first round takes exact steps, which solve easy problems outright.
 _OVERSHOOT = 1.6
-_LARGEST_SMALL = 200  # items of a problem that is solved within its bundle
+_LARGEST_SMALL = 150  # items of a problem that is solved within its bundle
 _EPSILON = float(np.finfo(float).eps)
 _MOST_NOISE = 0.01  # rounding error in the residuals, relative to the targets
 
@@ -48,6 +48,7 @@ class Problem:
     rough: bool = False  # whether any w will do whose primal objective is nearly the least
     weights: Floats | None = None  # of the items, for probabilities
     starts: Indices | None = None  # if this is a bundle: many small problems, end to end
+    each_corners: list[tuple[Floats, Floats]] | None = None  # of a bundle's problems
 
     @property
     def sizes(self) -> Indices:
@@ -56,7 +57,7 @@ class Problem:
     def part(self, items: Any) -> "Problem":
         names = "index", "diagonal", "targets", "lower", "upper"
         kept: dict[str, Any] = {name: getattr(self, name)[items] for name in names}
-        return replace(self, corners=None, starts=None, weights=None, **kept)
+        return replace(self, corners=None, starts=None, each_corners=None, weights=None, **kept)
 
     def two_sided(self) -> "Problem":
         """If all targets are alike, one whose solution has that target for its bias."""
@@ -281,7 +282,10 @@ def solve_bundle(
     )
     for at in np.flatnonzero(~is_done).tolist():
         own = slice(*bundle.starts[at : at + 2])
-        found = Solver(bundle.part(own), stop).solve(tolerance, most_steps)
+        corners = bundle.each_corners[at] if bundle.each_corners else None
+        found = Solver(replace(bundle.part(own), corners=corners), stop).solve(
+            tolerance, most_steps
+        )
         coefficients[own], residuals[own] = found.coefficients, found.residuals
         steps[at], table[at] = found.steps, found.survey
         endings.append(found.ending)

@@ -1,7 +1,7 @@
 """How a classifier's task is cut into binary problems, and their decisions put together again."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import combinations
 from typing import Any
@@ -31,11 +31,7 @@ class OneAgainstOne:
     ) -> list[Problem]:
         codes, count = np.searchsorted(self.classes, targets), len(self.classes)
         members = [np.flatnonzero((codes == code) & (bounds > 0)) for code in range(count)]
-        # With many classes, each one's own square serves many pairs, so it is gathered once.
-        squares = None
-        entries = sum(len(own) ** 2 for own in members)
-        if count > 4 and isinstance(gram, np.ndarray) and entries < min(gram.size / 8, 2**27):
-            squares = [_square(gram, own) for own in members]
+        squares = _squares(gram, members)
         # Rows of the diagonal, the target, both bounds and the weight, for either sign.
         sides = [_rows(gram, sign, bounds, weights) for sign in (1.0, -1.0)]
         problems = []
@@ -61,13 +57,16 @@ class OneAgainstOne:
         used = used[codes[used].argsort(kind="stable")]
         members: Any = Ragged.from_lengths(used.astype(np.int32), np.bincount(codes[used]))
         sides, bundles = [_rows(gram, sign, bounds, weights)[:4] for sign in (1.0, -1.0)], []
+        squares = _squares(gram, np.split(used, members.offsets[1:-1]))
         for pairs in np.array_split(self._pairs.T, len(used) * len(self.classes) // _BUNDLE + 1):
             both = members[pairs.ravel()]
             is_first = np.tile([True, False], len(pairs)).repeat(both.lengths)
             rows = np.where(is_first, *(side.take(both.values, axis=1) for side in sides))
             diagonal, signs, lower, upper = rows
             index, starts = both.values.astype(np.intp), both.offsets[::2].copy()
-            bundles.append(Problem(gram, index, diagonal, signs, lower, upper, starts=starts))
+            corners = [(squares[i], squares[j]) for i, j in pairs.tolist()] if squares else None
+            bundle = Problem(gram, index, diagonal, signs, lower, upper, starts=starts)
+            bundles.append(replace(bundle, each_corners=corners))
         return bundles
 
     def collect(
@@ -171,8 +170,16 @@ class OnePerLabel:
         return chances
 
 
-def _square(gram: Any, members: Indices) -> Floats:
-    return np.array([gram[row].take(members) for row in members.tolist()], np.float64)
+def _squares(gram: Any, members: list[Any]) -> list[Floats] | None:
+    """With many classes, each one's own square serves many pairs, so it is gathered once."""
+    entries = sum(len(own) ** 2 for own in members)
+    if (
+        len(members) <= 4
+        or not isinstance(gram, np.ndarray)
+        or entries >= min(gram.size / 8, 2**27)
+    ):
+        return None
+    return [np.array([gram[row].take(own) for row in own.tolist()], np.float64) for own in members]
 
 
 def _rows(gram: Any, signs: Any, bounds: Floats, weights: Floats) -> Floats:
