@@ -1,12 +1,8 @@
 """The ``structkern`` command. Commands import what they need when they run, so help is quick."""
 
 import re
-import signal
 import sys
-import threading
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cache
 from typing import NoReturn
 
@@ -24,6 +20,7 @@ from ._info import info
 from ._notes import note
 from ._predict import predict
 from ._scan import scan
+from ._signals import tidy_if_terminated
 from ._variants import variants
 from ._weights import weights
 
@@ -59,7 +56,7 @@ def structkern() -> None:
 def main(arguments: list[str] | None = None) -> NoReturn:
     """Run a command. A user's mistake becomes a line on standard error, and a warning a note."""
     try:
-        with warnings.catch_warnings(), _tidy_if_terminated():
+        with warnings.catch_warnings(), tidy_if_terminated():
             warnings.simplefilter("always", UserWarning)
             note_once = cache(note)
             warnings.showwarning = lambda message, *_: note_once(f"note: {message}")
@@ -83,21 +80,6 @@ def main(arguments: list[str] | None = None) -> NoReturn:
         ValueError,
     ) as error:
         _fail(str(error) or "out of memory", 1)
-
-
-@contextmanager
-def _tidy_if_terminated() -> Iterator[None]:
-    """A scheduler's SIGTERM, or a lost terminal, unwinds as Ctrl-C does, and so removes drafts."""
-    is_main = threading.current_thread() is threading.main_thread()
-    numbers = [signal.SIGTERM, signal.SIGHUP] if is_main else []
-    numbers = [number for number in numbers if signal.getsignal(number) is signal.SIG_DFL]
-    for number in numbers:
-        signal.signal(number, lambda number, _: sys.exit(128 + number))
-    try:
-        yield
-    finally:
-        for number in numbers:
-            signal.signal(number, signal.SIG_DFL)
 
 
 def _fail(message: str, status: int) -> NoReturn:

@@ -98,6 +98,26 @@ def test_sigterm_leaves_no_draft(file, tmp_path):
     assert (process.returncode, os.listdir(tmp_path)) == (128 + signal.SIGTERM, ["long.fa"])
 
 
+def test_sigterm_inside_a_finaliser_is_not_lost():
+    code = """
+        import signal, time
+        from structkern.cli._signals import tidy_if_terminated
+
+        class Unlucky:
+            def __del__(self):
+                signal.raise_signal(signal.SIGTERM)
+
+        try:
+            with tidy_if_terminated():
+                Unlucky()
+                for _ in range(1000):
+                    time.sleep(0.01)
+        except SystemExit as error:
+            print(error.code)
+    """
+    assert run_python(code).split() == [str(128 + signal.SIGTERM)]
+
+
 def test_training_keeps_within_ulimit():
     code = """
         import resource, numpy as np, psutil, structkern
