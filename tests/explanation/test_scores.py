@@ -244,7 +244,11 @@ def test_rows_of_an_indicator_matrix():
     matrix = np.array([[element in items for element in range(30)] for items in SETS], int)
     expected = explain(KernelSVC(AllSubsetKernel(1.2)).fit(SETS, Y), sorted(SETS[0]))
     for X in matrix, sparse.csr_matrix(matrix), sparse.csr_array(matrix):
-        found = explain(KernelSVC(AllSubsetKernel(1.2)).fit(X, Y), X[0])
+        try:
+            row = X[0]
+        except NotImplementedError:  # an older SciPy has no sparse arrays of one dimension
+            row = X[[0]]
+        found = explain(KernelSVC(AllSubsetKernel(1.2)).fit(X, Y), row)
         assert found.parts == expected.parts
         assert_close(found.scores, expected.scores)
 

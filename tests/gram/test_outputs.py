@@ -70,7 +70,8 @@ def test_every_output_holds_the_matrix(tmp_path, form, Y, dtype):
     result = KERNEL(X, Y, out=out, dtype=dtype)
     assert result is out or "." in form
     stored = np.load(tmp_path / "m.npy") if form == "memmap" else result[:]
-    assert_allclose(stored, GRAM[:, : shape[1]].astype(dtype), rtol=1e-6, strict=True)
+    assert (stored.shape, stored.dtype) == (shape, dtype)
+    assert_allclose(stored, GRAM[:, : shape[1]].astype(dtype), rtol=1e-6)
     if Y is None:
         assert_array_equal(stored, stored.T)
 

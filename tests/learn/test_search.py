@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.exceptions import FitFailedWarning
@@ -29,6 +30,9 @@ X, y = motif_strings(90, classes=3)
 y[::7] = [0] * 13  # noise, so that candidates differ
 KERNELS = [AllSubsequenceKernel(decay, normalize=True) for decay in (0.01, 0.4, 0.1)]
 CS = [0.1, 1, 30]
+WEIGHTED = pytest.mark.skipif(
+    sklearn.__version__.startswith("1.6."), reason="this GridSearchCV does not weight its scores"
+)
 
 
 @pytest.mark.parametrize(
@@ -36,7 +40,9 @@ CS = [0.1, 1, 30]
     [
         (KernelSVC(tol=1e-9), StratifiedKFold, None, None),
         (KernelSVC(tol=1e-9, class_weight="balanced"), StratifiedKFold, "f1_macro", None),
-        (KernelSVC(tol=1e-9), StratifiedKFold, None, np.arange(90) % 4 + 0.5),
+        pytest.param(
+            KernelSVC(tol=1e-9), StratifiedKFold, None, np.arange(90) % 4 + 0.5, marks=WEIGHTED
+        ),
         (KernelSVR(tol=1e-9), KFold, "neg_mean_absolute_error", None),
     ],
 )

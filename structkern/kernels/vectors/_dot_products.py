@@ -136,7 +136,7 @@ class DotBatch(_VectorBatch):
         shifts = np.clip(np.frexp(largest)[1], -1000, 1000).astype(float)
         shifts[abs(shifts) < _PLAIN_BITS] = 0
         if shifts.any():
-            vectors = sparse.diags_array(2**-shifts, format="csr") @ vectors
+            vectors = sparse.csr_array(sparse.diags(2**-shifts)) @ vectors
         return cls(vectors, shifts, degree, offset)
 
     def __getitem__(self, selection: Selection) -> Self:
