@@ -26,7 +26,7 @@ class NystroemFeatures(KernelTransformer):
     After `fit`, ``components_`` are the landmarks, ``component_indices_`` their positions, and
     the features are an item's values against them, times ``normalization_``.
 
-    >>> NystroemFeatures(n_components=2).fit_transform(["cat", "car", "dog"]).shape
+    >>> NystroemFeatures(n_components=2).fit_transform(["cat", "car", "art"]).shape
     (3, 2)
     """
 
